@@ -1,0 +1,2 @@
+format: 1
+title: PyTorch, from tensors to optimizers

@@ -1,0 +1,1 @@
+"""A pytest-style autograder for PyTorch exercises."""

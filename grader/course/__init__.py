@@ -1,0 +1,1 @@
+"""What is asked: a course, its exercises and their manifests."""

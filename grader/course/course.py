@@ -1,0 +1,73 @@
+"""Finding a course, and an exercise in it."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course.exercise import MANIFEST, Exercise
+from grader.course.manifest import CourseManifest, read_manifest
+from grader.errors import UsageError
+
+_COURSE_FILE = Path("exercises", "course.yaml")
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    manifest: CourseManifest
+    exercises: tuple[Exercise, ...]
+
+    def exercise(self, name: str) -> Exercise:
+        """Look up `ex03`, `ex3`, `EX03`, or the folder's name or path."""
+        spellings = {
+            _plain(spelling): exercise
+            for exercise in self.exercises
+            for spelling in (exercise.id, exercise.folder.name)
+        }
+        wanted = _plain(Path(name).name)
+        if wanted in spellings:
+            return spellings[wanted]
+        close = difflib.get_close_matches(wanted, spellings, n=1, cutoff=0.7)
+        advice = f"Did you mean {spellings[close[0]].id}? " if close else ""
+        raise UsageError(f"There is no exercise {name!r}. {advice}`grade list` shows them all.")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
+
+
+def builtin_root() -> Path:
+    """A wheel carries the course inside the package; a checkout has it next to the package."""
+    packaged = _PACKAGE / "builtin"
+    return packaged if packaged.is_dir() else _PACKAGE.parent
+
+
+def enclosing_root(folder: Path) -> Path | None:
+    return next((f for f in (folder, *folder.parents) if (f / _COURSE_FILE).is_file()), None)
+
+
+def find_course(given: Path | None = None) -> Course:
+    """The course given, else the one around the current folder, else the built-in one."""
+    if given is None:
+        return load_course(enclosing_root(Path.cwd()) or builtin_root())
+    root = given.resolve()
+    if (root / _COURSE_FILE.name).is_file():
+        root = root.parent
+    if not (root / _COURSE_FILE).is_file():
+        raise UsageError(f"{given} is not a course: it has no {_COURSE_FILE.as_posix()}.")
+    return load_course(root)
+
+
+def load_course(root: Path) -> Course:
+    manifest = read_manifest(root / _COURSE_FILE, CourseManifest)
+    exercises: dict[str, Exercise] = {}
+    for folder in sorted((root / "exercises").iterdir()):
+        exercise = Exercise(folder)
+        # A folder with checks and no manifest is an exercise too, so that the gap is reported.
+        if not ((folder / MANIFEST).is_file() or exercise.public_checks.is_file()):
+            continue
+        if (twin := exercises.setdefault(_plain(exercise.id), exercise)) is not exercise:
+            raise UsageError(f"{twin.folder} and {folder} have the same id, {exercise.id}.")
+    return Course(root, manifest, tuple(exercises.values()))

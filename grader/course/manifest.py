@@ -1,0 +1,102 @@
+"""The schemas of course.yaml and exercise.yaml, and their reader."""
+
+import ast
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import yaml
+from msgspec import Meta, Struct, field
+
+from grader.errors import UsageError
+
+Text = Annotated[str, Meta(min_length=1)]
+Schema = TypeVar("Schema")
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    """What one call into a submission may use."""
+
+    cpu_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 5.0
+    memory_mb: Annotated[int, Meta(ge=64)] = 1024
+    output_kb: Annotated[int, Meta(ge=1, le=256)] = 4
+    disk_mb: Annotated[int, Meta(ge=1)] = 256
+
+    @property
+    def wall_seconds(self) -> float:
+        """The backstop for code that waits. It is generous, since machines get busy."""
+        return 3 * self.cpu_seconds + 2
+
+
+class Forbidden(Struct, frozen=True, forbid_unknown_fields=True):
+    """Library names that would do the exercise for the student."""
+
+    names: Annotated[tuple[Text, ...], Meta(min_length=1)]  # dotted, with * as a wildcard
+    reason: Text
+    allowed: tuple[Text, ...] = field(default=(), name="except")
+    functions: tuple[Text, ...] = field(default=(), name="in")  # empty means all of them
+
+
+class ExerciseManifest(Struct, frozen=True, forbid_unknown_fields=True):
+    title: Text
+    # Signatures live here because students edit the stub in place.
+    required: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    limits: Limits = Limits()
+    forbidden: tuple[Forbidden, ...] = ()
+    packages: tuple[Text, ...] = ()
+    hints: tuple[Text, ...] = ()
+
+
+class CourseManifest(Struct, frozen=True, forbid_unknown_fields=True):
+    format: Literal[1]
+    title: Text
+
+
+class Signature(Struct, frozen=True):
+    """A function or class that the student must define."""
+
+    name: str
+    text: str
+    parameters: tuple[str, ...]
+    defaults: int  # how many of the last parameters have a default
+
+
+def parse_signature(text: str) -> Signature:
+    """Read `name(a, b=1)`. Raises SyntaxError for anything else."""
+    match ast.parse(f"def {text}: pass").body:
+        case [ast.FunctionDef(name=name, args=args)]:
+            parameters = tuple(arg.arg for arg in args.posonlyargs + args.args)
+            return Signature(name, text, parameters, len(args.defaults))
+    raise SyntaxError(text)
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML would silently keep the last of two equal keys."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"key `{key.value}` is given twice", problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_manifest(path: Path, schema: type[Schema]) -> Schema:
+    try:
+        data = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        return msgspec.convert({} if data is None else data, schema, strict=False)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UsageError(f"{path}, line {line}: {error.problem}") from error
+    except yaml.YAMLError as error:
+        raise UsageError(f"{path}: not UTF-8 text ({str(error).splitlines()[0]})") from error
+    except msgspec.ValidationError as error:
+        problem = re.sub(r"^Object (contains )?", "", str(error)).replace(" field ", " key ")
+        problem, _, key = problem.partition(" - at `$.")
+        raise UsageError(f"{path}: {f'key `{key}: ' if key else ''}{problem}") from error

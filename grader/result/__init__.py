@@ -1,0 +1,1 @@
+"""The result record, of which every output is a view."""
