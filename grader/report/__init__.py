@@ -1,0 +1,1 @@
+"""Views of the result record: terminal, HTML and JUnit. Import the one that you need."""

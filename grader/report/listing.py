@@ -1,0 +1,110 @@
+"""The student's code, highlighted, with the lines that failures point at marked."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from html import escape
+from itertools import groupby
+from typing import NamedTuple
+
+from markupsafe import Markup
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+
+from grader.report.text import printable
+from grader.result.record import Location, Source
+
+# Pygments reads about 200 kB a second. Past these limits only marked lines and their
+# surroundings are listed.
+_MAX_LINES = 1500
+_MAX_CHARS = 50_000
+_MAX_LINE_CHARS = 400
+_CONTEXT = 8
+
+_NEWLINE = re.compile(r"\r\n?|\n")  # Python's line ends; str.splitlines knows more
+_CLASSES = [
+    (Comment, "c"),
+    (String, "s"),
+    (Number, "n"),
+    (Keyword, "k"),
+    (Operator.Word, "k"),
+    (Name.Function, "f"),
+    (Name.Class, "f"),
+    (Name.Decorator, "f"),
+    (Name.Builtin, "b"),
+]
+
+
+class Row(NamedTuple):
+    number: int
+    code: Markup
+    anchor: str | None  # set on a marked line
+
+
+class Listing(NamedTuple):
+    name: str
+    passages: list[list[Row]]  # lines were left out between them
+    line_count: int
+
+
+class Code(NamedTuple):
+    listings: list[Listing]
+    anchors: dict[tuple[str, int], str]  # by source name and line
+    lines_left_out: int
+
+
+def list_code(sources: list[Source], marks: Iterable[Location]) -> Code:
+    marked: dict[str, set[int]] = {}
+    for mark in marks:
+        marked.setdefault(mark.source, set()).add(mark.line)
+    listings = []
+    anchors = {}
+    lines_left, chars_left, left_out = _MAX_LINES, _MAX_CHARS, 0
+    for index, source in enumerate(sources):
+        lines = _NEWLINE.split(source.text.rstrip())
+        every = range(1, len(lines) + 1)
+        shown = {}
+        for number in every:
+            if lines_left <= 0 or chars_left <= 0:
+                break
+            shown[number] = _tidy(lines[number - 1])
+            lines_left -= 1
+            chars_left -= len(shown[number])
+        for line in marked.get(source.name, ()):
+            if line in every:
+                anchors[source.name, line] = f"source-{index + 1}-line-{line}"
+                around = every[max(line - 1 - _CONTEXT, 0) : line + _CONTEXT]
+                shown.update((number, _tidy(lines[number - 1])) for number in around)
+        left_out += len(lines) - len(shown)
+        passages = []
+        for _, run in groupby(enumerate(sorted(shown)), key=lambda pair: pair[1] - pair[0]):
+            numbers = [number for _, number in run]
+            coloured = zip(numbers, _highlight([shown[n] for n in numbers]), strict=True)
+            passages.append([Row(n, code, anchors.get((source.name, n))) for n, code in coloured])
+        if passages:
+            listings.append(Listing(source.name, passages, len(lines)))
+    return Code(listings, anchors, left_out)
+
+
+def _tidy(line: str) -> str:
+    extra = len(line) - _MAX_LINE_CHARS
+    if extra > 0:
+        line = f"{line[:_MAX_LINE_CHARS]} [... {extra:,} more characters]"
+    return printable(line).rstrip()
+
+
+def _highlight(lines: list[str]) -> list[Markup]:
+    """One piece of HTML a line; a token that spans lines is closed and reopened."""
+    rows = [""]
+    for _, token, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
+        name = _class_of(token)
+        for index, piece in enumerate(escape(text, quote=False).split("\n")):
+            if index:
+                rows.append("")
+            rows[-1] += f'<span class="{name}">{piece}</span>' if name and piece else piece
+    return [Markup(row) for row in rows[:-1]]
+
+
+@cache
+def _class_of(token: _TokenType) -> str:
+    return next((name for family, name in _CLASSES if token in family), "")

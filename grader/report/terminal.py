@@ -1,0 +1,124 @@
+"""The record in a terminal: a line a check, and last the named mistakes and the score."""
+
+from rich.console import Console
+from rich.text import Text
+
+from grader.report import summary
+from grader.report.text import code_spans, format_points, printable, shorten
+from grader.result.record import CheckResult, Location, Record
+
+_MAX_WIDTH = 100
+_STATUS_STYLES = {"passed": "green", "todo": "yellow", "blocked": "yellow", "skipped": "dim"}
+
+
+def print_record(record: Record, console: Console) -> None:
+    screen = _Screen(console)
+    screen.write(screen.plain(f"{record.exercise}  {record.title}", "bold"))
+    if record.submission:
+        screen.write(screen.plain(record.submission, "dim"))
+    _write_checks(screen, record)
+    if record.notes:
+        screen.gap()
+    for note in record.notes:
+        screen.write(screen.prose(shorten(note, 6, 600)), Text("Note: ", "yellow"))
+    for mistake in summary.distinct_mistakes(record):
+        screen.gap()
+        screen.write(screen.plain(f"Mistake: {mistake.id}", "bold magenta"))
+        screen.write(screen.prose(mistake.message), Text("  "))
+        if mistake.location:
+            screen.write(_location(screen, mistake.location), Text("  "))
+    screen.gap()
+    _write_score(screen, record)
+    screen.flush()
+
+
+class _Screen:
+    """Gathers wrapped lines. A record's strings enter through `plain` or `prose` only."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._width = min(console.width, _MAX_WIDTH)
+        self._lines: list[Text] = []
+
+    def plain(self, text: str, style: str = "") -> Text:
+        encoding = self._console.encoding
+        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+
+    def prose(self, message: str) -> Text:
+        # The backticks stay, because in a pipe nothing else sets code apart.
+        return Text().join(
+            self.plain(f"`{piece}`", "cyan") if is_code else self.plain(piece)
+            for piece, is_code in code_spans(message)
+        )
+
+    def write(self, body: Text, lead: Text | None = None) -> None:
+        """Wrap `body` to the right of `lead`, so that no line of it can pose as one of ours."""
+        lead = lead or Text()
+        room = max(self._width - lead.cell_len, 10)
+        for part in body.wrap(self._console, room, overflow="fold", tab_size=4):
+            line = Text.assemble(lead, part)
+            line.rstrip()
+            self._lines.append(line)
+            lead = Text(" " * lead.cell_len)
+
+    def gap(self) -> None:
+        if self._lines[-1]:
+            self._lines.append(Text())
+
+    def flush(self) -> None:
+        self._console.print(Text("\n").join(self._lines), soft_wrap=True)
+
+
+def _write_checks(screen: _Screen, record: Record) -> None:
+    word_width = max((len(summary.STATUS_WORDS[c.status]) for c in record.checks), default=0)
+    points_width = max((len(_points(check)) for check in record.checks), default=0)
+    screen.gap()
+    for check, is_repeat in summary.mark_repeats(record.checks):
+        style = _STATUS_STYLES.get(check.status, "bold red")
+        word = summary.STATUS_WORDS[check.status].ljust(word_width)
+        lead = Text.assemble("  ", (word, style), f"  {_points(check):>{points_width}}  ")
+        screen.write(_title(screen, check), lead)
+        if check.status in summary.FAILURES and not is_repeat:
+            _write_failure(screen, check, summary.own_message(check, record))
+
+
+def _points(check: CheckResult) -> str:
+    return f"{format_points(check.points)}/{format_points(check.max_points)}"
+
+
+def _title(screen: _Screen, check: CheckResult) -> Text:
+    title = screen.prose(check.title)
+    if check.case:
+        title.append(screen.plain(f" [{check.case}]", "dim"))
+    if check.hidden:
+        title.append(" (hidden)", "dim")
+    if check.status not in summary.FAILURES and check.message:
+        title.append(screen.plain(f" - {shorten(check.message, 2, 200)}", "dim"))
+    return title
+
+
+def _write_failure(screen: _Screen, check: CheckResult, message: str) -> None:
+    rows = [("", screen.prose(shorten(message, 10, 1000)))] if message else []
+    for fact in summary.facts(check):
+        text = shorten(fact.text, 6 if fact.label == "printed" else 14, 800)
+        rows.append((fact.label, screen.plain(text) if fact.is_code else screen.prose(text)))
+    if check.location:
+        rows.append(("your code", _location(screen, check.location)))
+    for label, body in rows:
+        screen.write(body, Text("    " + (label and label.ljust(11)), "dim"))
+    if rows:
+        screen.gap()
+
+
+def _location(screen: _Screen, location: Location) -> Text:
+    line = shorten(location.text.strip(), 2, 200)
+    return Text.assemble(screen.plain(f"{location}: "), screen.plain(line, "cyan"))
+
+
+def _write_score(screen: _Screen, record: Record) -> None:
+    if record.message:
+        screen.write(screen.prose(shorten(record.message, 20, 2000)), Text("  "))
+        screen.gap()
+    style = "bold green" if record.all_passed else "bold"
+    verdict = " ".join([summary.headline(record), *summary.caveats(record)])
+    screen.write(Text(verdict), Text(f"Score: {summary.score_text(record)}  ", style))
