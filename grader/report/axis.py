@@ -23,7 +23,8 @@ def step_axis(steps: list[int]) -> Axis:
         return Axis(lambda _: 50.0, [(50.0, f"{low:,}")])
     position = _between(low, high)
     stride = int(_round_up(max((high - low) / _TICKS, 1)))
-    ticks = range(low + -low % stride, high + 1, stride)
+    round_steps = range(low - low % stride, high + 1, stride)
+    ticks = [low, *(step for step in round_steps if step - low >= stride / 2)]
     return Axis(position, [(position(tick), f"{tick:,}") for tick in ticks])
 
 

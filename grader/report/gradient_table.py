@@ -8,7 +8,7 @@ from grader.result.record import Gradients
 
 
 class Entry(NamedTuple):
-    index: str
+    place: str
     expected: str
     actual: str
     differs: bool

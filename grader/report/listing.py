@@ -9,7 +9,16 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import (
+    Comment,
+    Keyword,
+    Name,
+    Number,
+    Operator,
+    String,
+    _TokenType,
+    is_token_subtype,
+)
 
 from grader.report.text import printable
 from grader.result.record import Location, Source
@@ -107,4 +116,4 @@ def _highlight(lines: list[str]) -> list[Markup]:
 
 @cache
 def _class_of(token: _TokenType) -> str:
-    return next((name for family, name in _CLASSES if token in family), "")
+    return next((name for family, name in _CLASSES if is_token_subtype(token, family)), "")

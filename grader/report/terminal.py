@@ -8,6 +8,7 @@ from grader.report.text import code_spans, format_points, printable, shorten
 from grader.result.record import CheckResult, Location, Record
 
 _MAX_WIDTH = 100
+_MAX_NOTES = 8
 _STATUS_STYLES = {"passed": "green", "todo": "yellow", "blocked": "yellow", "skipped": "dim"}
 
 
@@ -17,10 +18,7 @@ def print_record(record: Record, console: Console) -> None:
     if record.submission:
         screen.write(screen.plain(record.submission, "dim"))
     _write_checks(screen, record)
-    if record.notes:
-        screen.gap()
-    for note in record.notes:
-        screen.write(screen.prose(shorten(note, 6, 600)), Text("Note: ", "yellow"))
+    _write_notes(screen, record.notes)
     for mistake in summary.distinct_mistakes(record):
         screen.gap()
         screen.write(screen.plain(f"Mistake: {mistake.id}", "bold magenta"))
@@ -77,7 +75,8 @@ def _write_checks(screen: _Screen, record: Record) -> None:
         style = _STATUS_STYLES.get(check.status, "bold red")
         word = summary.STATUS_WORDS[check.status].ljust(word_width)
         lead = Text.assemble("  ", (word, style), f"  {_points(check):>{points_width}}  ")
-        screen.write(_title(screen, check), lead)
+        title = _title(screen, check)
+        screen.write(title + Text(" - see above", "dim") if is_repeat else title, lead)
         if check.status in summary.FAILURES and not is_repeat:
             _write_failure(screen, check, summary.own_message(check, record))
 
@@ -113,6 +112,14 @@ def _write_failure(screen: _Screen, check: CheckResult, message: str) -> None:
 def _location(screen: _Screen, location: Location) -> Text:
     line = shorten(location.text.strip(), 2, 200)
     return Text.assemble(screen.plain(f"{location}: "), screen.plain(line, "cyan"))
+
+
+def _write_notes(screen: _Screen, notes: list[str]) -> None:
+    if len(notes) > _MAX_NOTES + 1:
+        notes = [*notes[:_MAX_NOTES], f"{len(notes) - _MAX_NOTES:,} more notes are in the report."]
+    screen.gap()
+    for note in notes:
+        screen.write(screen.prose(shorten(note, 6, 600)), Text("Note: ", "yellow"))
 
 
 def _write_score(screen: _Screen, record: Record) -> None:
