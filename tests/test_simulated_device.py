@@ -68,6 +68,10 @@ AS_ON_CPU = [
     "torch.arange(4, device=d), torch.linspace(0, 1, 3, device=d), torch.empty(0, device=d)",
     "torch.normal(0, 0.01, (2, 1), device=d, requires_grad=True), torch.rand_like(x)",
     "x.new_ones(2), x.new_tensor([1]), x.new([2]), torch.full_like(x, 3), torch.ones(1).to(x)",
+    "torch.ones_like(x, device='cpu').numpy().tolist(), torch.zeros_like(x.cpu(), device=d)",
+    "g = torch.Generator(d).manual_seed(3); "
+    "[torch.rand(2, device=d, generator=h) for h in (copy.deepcopy(g), g.clone_state(), g)]",
+    "x.untyped_storage().new().nbytes(), x.untyped_storage().clone().tolist()",
     "with torch.device(d): z = torch.randn(2); z",
     "g = torch.Generator(device=d).manual_seed(3); "
     "torch.randperm(7, generator=g, device=d), g.device == d, isinstance(g, torch.Generator)",
@@ -143,6 +147,7 @@ REJECTED = {
     "torch.cat([x, x.cpu()])": MIXED,
     "torch.tensor(0.0).add_(x.sum())": MIXED,
     "x.index_select(0, torch.tensor([0]))": MIXED,
+    "torch.ones(6, 3).index_put_([torch.tensor([0])], x[0])": MIXED,
     "x.numpy()": NUMPY,
     "np.asarray(x)": NUMPY,
     "Figure().subplots().scatter(y, y)": NUMPY,
@@ -161,7 +166,7 @@ REJECTED = {
 ANSWERS = {
     "str(d), repr(x.new_ones(1))": ["sim:0", "tensor([1.], device='sim:0')"],
     "torch.cuda.is_available(), torch.cuda.manual_seed_all(0)": [False, None],
-    "a = torch.accelerator; a.synchronize(); a.empty_cache(); "
+    "a = torch.accelerator; a.synchronize(); a.empty_cache(); a.memory_allocated(); "
     "a.is_available(), a.current_accelerator().type, a.device_count()": [True, "sim", 1],
 }
 

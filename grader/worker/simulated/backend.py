@@ -28,10 +28,7 @@ def activate() -> torch.device:
     # Kernels are removed when their library is collected.
     _torch.sim.library = _torch.library.Library("aten", "IMPL")
     kernels.register(_torch.sim.library)
-    _torch.Generator = Generator
-    _torch.accelerator.synchronize = _torch.sim.synchronize
-    _torch.accelerator.empty_cache = lambda: None
-    _torch.UntypedStorage.__new__ = staticmethod(_new_storage)
+    _stand_in_for_missing_hooks()
     _torch.cuda._lazy_init = _refuse_cuda
     # `if x.is_cuda: x = x.cpu()` is right on a GPU, so it has to be right here.
     _torch.Tensor.is_cuda = _torch.Tensor.is_sim
@@ -40,6 +37,16 @@ def activate() -> torch.device:
     # Handing each backward pass to a device thread would only cost time.
     torch.autograd.set_multithreading_enabled(False)
     return device()
+
+
+def _stand_in_for_missing_hooks() -> None:
+    """A backend written in Python has no generator, no allocator and no streams."""
+    _torch.Generator = Generator
+    _torch.UntypedStorage.__new__ = staticmethod(_new_storage)
+    _torch.UntypedStorage.new = lambda storage: type(storage)(device=storage.device)
+    _torch._C._accelerator_isAllocatorInitialized = lambda: False
+    _torch._C._accelerator_resetPeakStats = lambda index: None
+    _torch._C._accelerator_synchronizeDevice = lambda index: None
 
 
 def _device_module() -> ModuleType:
@@ -62,7 +69,7 @@ def _device_module() -> ModuleType:
 
 
 def _new_storage(cls: type, *args: Any, **kwargs: Any) -> Any:
-    """Allocate for deepcopy and torch.load; torch has no allocator for the device."""
+    """Allocate for deepcopy and torch.load, which would otherwise crash the process."""
     allocate = _torch._C.StorageBase.__new__
     if torch.device(kwargs.get("device") or "cpu").type == NAME:
         return device_storage(allocate(cls, *args))

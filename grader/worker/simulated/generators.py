@@ -21,8 +21,8 @@ class _AnyGenerator(type(CpuGenerator)):  # type: ignore[misc]
 class Generator(CpuGenerator, metaclass=_AnyGenerator):  # type: ignore[misc]
     """Stands in for torch.Generator, which a backend written in Python cannot extend."""
 
-    def __new__(cls, device: Any = "cpu") -> Any:
-        kind = torch.device(device).type
+    def __new__(cls, device: Any = None) -> Any:
+        kind = "cpu" if device is None else torch.device(device).type
         if kind == "cuda":
             torch.cuda.init()  # type: ignore[no-untyped-call]  # Refuses, and says why.
         if kind != NAME:
@@ -34,6 +34,12 @@ class Generator(CpuGenerator, metaclass=_AnyGenerator):  # type: ignore[misc]
     @property
     def device(self) -> torch.device:
         return device()
+
+    def clone_state(self) -> Any:
+        return Generator(NAME).set_state(self.get_state())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generator, (NAME,), super().__reduce__()[2]
 
 
 def check_generator(generator: Any, expected: str) -> None:

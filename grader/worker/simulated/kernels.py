@@ -27,7 +27,7 @@ _METADATA_ONLY = {
     "view_as_real",
 }
 # torch builds these from other operations, in a way that is slow or asks for a C++ backend.
-_RUN_WHOLE = {"clone", "convolution", "convolution_backward", "mean", "ones_like", "sum"}
+_RUN_WHOLE = {"clone", "convolution", "convolution_backward", "mean", "sum"}
 # Arguments that may stay on the CPU.
 _ON_EITHER_DEVICE = {
     "copy_": {"self", "src"},
@@ -95,6 +95,14 @@ def _to_copy(tensor: torch.Tensor, **options: Any) -> Any:
     return _run_as("CompositeExplicitAutograd", "_to_copy", tensor, **options)
 
 
+def _check_indices(tensor: torch.Tensor, indices: list[torch.Tensor | None]) -> None:
+    if tensor.is_cpu and any(index is not None and not index.is_cpu for index in indices):
+        raise RuntimeError(
+            "indices should be either on cpu or on the same device as the indexed tensor "
+            "(cpu). Move the indices with .cpu(), or the tensor to the indices' device."
+        )
+
+
 def _run(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return _operation(name).run(args, kwargs)
 
@@ -114,11 +122,8 @@ class _Operation:
         }
 
     def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if "indices" in self.on_either_device and args[0].is_cpu:
-            raise RuntimeError(
-                "indices should be either on cpu or on the same device as the indexed tensor "
-                "(cpu). Move the indices with .cpu(), or the tensor to the indices' device."
-            )
+        if "indices" in self.on_either_device:
+            _check_indices(*args[:2])
         call = _Call(self)
         args = tuple(map(call.unwrap, self.names, args))
         kwargs = {name: call.unwrap(name, value) for name, value in kwargs.items()}

@@ -11,9 +11,13 @@ _MISSING_BACKEND = re.compile(
     r"|DispatchStub: (missing kernel|unsupported device type)"
     r"|Backend doesn't support"
     r"|Allocator for sim"
-    r"|not linked with support for sim",
+    r"|not linked with support for sim"
+    r"|device type sim for Dlpack"
+    # An argument that did not survive its way through a kernel written in Python.
+    r"|aten::\w+\(\) Expected a value of type",
     re.IGNORECASE,
 )
+_TORCH_RAISES = (RuntimeError, NotImplementedError, AttributeError, AssertionError, ValueError)
 
 
 class SimulationLimit(BaseException):
@@ -30,8 +34,7 @@ def is_limit(error: BaseException) -> bool:
     while link is not None and link not in seen:
         if isinstance(link, SimulationLimit):
             return True
-        raised_by_torch = isinstance(link, RuntimeError | AttributeError | AssertionError)
-        if raised_by_torch and _MISSING_BACKEND.search(str(link)):
+        if type(link) in _TORCH_RAISES and _MISSING_BACKEND.search(str(link)):
             return True
         seen.append(link)
         link = link.__cause__ or link.__context__

@@ -37,7 +37,10 @@ def to_host(tensor: torch.Tensor) -> torch.Tensor:
     if memory is None:  # Unpickling makes a short-lived tensor from a bare pointer.
         memory = _storage_over(storage, CPU)
     host = torch.empty(0, dtype=tensor.dtype, device=CPU)
-    host.set_(memory, tensor.storage_offset(), tensor.shape, tensor.stride())
+    try:
+        host.set_(memory, tensor.storage_offset(), tensor.shape, tensor.stride())
+    except RuntimeError as error:
+        raise SimulationLimit("The simulated device cannot read this kind of tensor.") from error
     if tensor.is_conj():
         host = host.conj()
     return torch._neg_view(host) if tensor.is_neg() else host
