@@ -1,0 +1,148 @@
+"""Files, folders and zips, and their limits."""
+
+import io
+import os
+import stat
+import zipfile
+
+import pytest
+
+from grader.errors import Unreadable, UsageError
+from grader.submission import limits
+from grader.submission.archive import submission_from_bytes
+from grader.submission.read import read_submission
+
+F = b"def f(x):\n    return x + 1\n"
+CLUTTER = dict.fromkeys(
+    [
+        *("__MACOSX/hw/ex03.py", "hw/._ex03.py", "hw/.ipynb_checkpoints/ex03.py", ".git/HEAD"),
+        *("hw/env/pyvenv.cfg", "hw/env/lib/a.py", "hw/pyvenv.cfg", "hw/bin/activate_this.py"),
+    ],
+    b"",
+)
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def nested(depth):
+    return zipped({"in.zip": nested(depth - 1)} if depth > 1 else {"ex03.py": F})
+
+
+def patched(data, offset, value):
+    """Overwrite a field of the first entry in a zip's directory."""
+    start = data.index(b"PK\x01\x02") + offset
+    return data[:start] + value + data[start + len(value) :]
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def sparse(path, size):
+    with path.open("wb") as file:
+        file.truncate(size)
+
+
+def test_a_folder_and_its_zip_give_the_same_without_clutter(tmp_path):
+    wanted = {"hw/ex03.py": F, "hw/数据.csv": b"1"}
+    write(tmp_path, {"a.zip": zipped(wanted | CLUTTER)})
+    write(tmp_path / "a", wanted | CLUTTER)
+    assert read_submission(tmp_path / "a") == read_submission(tmp_path / "a.zip")
+    assert read_submission(tmp_path / "a").files == wanted
+
+
+def test_a_named_file_brings_only_what_it_imports(tmp_path, load):
+    wanted = {
+        "ex03.py": b"import sys\nsys.path.append('lib')\nimport a\ndef f(x): return a.p.q.K",
+        "lib/a.py": b"import p.q",
+        "p/__init__.py": b"",
+        "p/q.py": b"from .r import K\nfrom ... import outside\nimport linked",
+        "p/r.py": b"K = 2",
+    }
+    write(tmp_path, {"outside.py": b""})
+    write(tmp_path / "hw", wanted | {"other.py": F, "p/unused.py": b"", "notes.txt": b""})
+    (tmp_path / "hw/linked.py").symlink_to(tmp_path / "outside.py")
+    submission = read_submission(tmp_path / "hw/ex03.py")
+    assert (submission.files, submission.answer) == (wanted, "ex03.py")
+    assert load(submission).f(1) == 2
+
+
+def test_nested_zips_are_opened(load):
+    assert load(submission_from_bytes("a.zip", nested(limits.ZIP_DEPTH))).f(1) == 2
+
+
+def test_a_bad_zip_beside_the_answer_is_left_out():
+    submission = submission_from_bytes("a.zip", zipped({"ex03.py": F, "data.zip": b"no"}))
+    assert list(submission.files) == ["ex03.py"]
+    assert "data.zip is a damaged zip" in submission.notes[0]
+
+
+LINK = zipfile.ZipInfo("ex03.py")
+LINK.external_attr = stat.S_IFLNK << 16
+BAD_ZIPS = {
+    "leads outside it: ../a.py": zipped({"../a.py": F}),
+    "leads outside it: /a.py": zipped({"/a.py": F}),
+    "leads outside it: C:/a.py": zipped({"C:\\a.py": F}),
+    "is a link": zipped({LINK: b"other.py"}),
+    "encrypted": patched(zipped({"a.py": F}), 8, b"\x01"),
+    "damaged": zipped({"a.py": F})[:-9],
+    "damaged zip file: Bad CRC": patched(zipped({"a.py": F * 999}), 24, b"\x09\0\0\0"),
+    "limit of 100 MB": patched(zipped({"a.py": F}), 24, b"\0\0\0\x70"),
+    "compression method": zipped({"a.py": F}, zipfile.ZIP_BZIP2),
+    "nested in more than 3": nested(limits.ZIP_DEPTH + 1),
+    "nests folders": zipped({"a/" * 40 + "a.py": F}),
+    "limit of 5,000 files": zipped(dict.fromkeys(map(str, range(5001)), b""), zipfile.ZIP_STORED),
+}
+
+
+@pytest.mark.parametrize("said", BAD_ZIPS)
+def test_bad_zips_are_refused(said):
+    with pytest.raises(Unreadable, match=said):
+        submission_from_bytes("a.zip", BAD_ZIPS[said])
+
+
+def test_the_total_size_is_judged_before_unpacking():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in "abc":
+            archive.writestr(name, b"")
+            archive.getinfo(name).file_size = limits.FILE_BYTES
+    with pytest.raises(Unreadable, match="limit of 250 MB"):
+        submission_from_bytes("a.zip", buffer.getvalue())
+
+
+def test_oversized_data_is_left_out_but_oversized_code_is_refused(tmp_path):
+    write(tmp_path, {"ex03.py": F})
+    sparse(tmp_path / "model.pt", limits.FILE_BYTES + 1)
+    submission = read_submission(tmp_path)
+    assert list(submission.files) == ["ex03.py"]
+    assert "model.pt was left out" in submission.notes[0]
+    sparse(tmp_path / "ex03.py", limits.FILE_BYTES + 1)
+    for path in (tmp_path, tmp_path / "ex03.py"):
+        with pytest.raises(Unreadable, match="limit of 100 MB"):
+            read_submission(path)
+
+
+def test_links_and_pipes_are_refused(tmp_path):
+    (tmp_path / "link.py").symlink_to("other.py")
+    with pytest.raises(Unreadable, match="is a link"):
+        read_submission(tmp_path)
+    (tmp_path / "link.py").unlink()
+    os.mkfifo(tmp_path / "pipe.py")
+    for path in (tmp_path, tmp_path / "pipe.py"):
+        with pytest.raises(Unreadable, match="not a plain file"):
+            read_submission(path)
+
+
+def test_a_missing_path_is_a_wrong_call(tmp_path):
+    with pytest.raises(UsageError, match="does not exist") as caught:
+        read_submission(tmp_path / "none.py")
+    assert not isinstance(caught.value, Unreadable)
