@@ -4,20 +4,20 @@ import ast
 import warnings
 
 from grader.course.exercise import Exercise
-from grader.submission.choose import choose_answer
-from grader.submission.definitions import compare_signature, find_unwritten
-from grader.submission.forbidden import find_forbidden
-from grader.submission.graph import Graph
-from grader.submission.locations import Locator
+from grader.submission.analysis.choose import choose_answer
+from grader.submission.analysis.definitions import compare_signature, find_unwritten
+from grader.submission.analysis.forbidden import find_forbidden
+from grader.submission.analysis.graph import Graph
+from grader.submission.analysis.locations import Locator
+from grader.submission.analysis.notes import bounded, skip_notes
+from grader.submission.analysis.slicing import Slice, spare_defaults
+from grader.submission.analysis.steps import Compiled, compile_steps
+from grader.submission.analysis.workspace import workspace
 from grader.submission.model import Definition, Problem, Program, Submission
-from grader.submission.modules import ANSWER, Modules
-from grader.submission.names import Def
-from grader.submission.notes import bounded, skip_notes
-from grader.submission.parse import Unparsed
-from grader.submission.slicing import Slice, spare_defaults
-from grader.submission.statements import Statement
-from grader.submission.steps import Compiled, compile_steps
-from grader.submission.workspace import workspace
+from grader.submission.source.modules import ANSWER, Modules
+from grader.submission.source.parse import Unparsed
+from grader.submission.source.statements import Statement
+from grader.submission.source.syntax import Def
 
 
 def prepare(submission: Submission, exercise: Exercise) -> Program:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from grader.errors import Unreadable, UsageError
 from grader.submission import limits
-from grader.submission.archive import (
+from grader.submission.files.archive import (
     Allowance,
     submission_from_bytes,
     submission_from_files,
     too_large,
 )
+from grader.submission.files.paths import ENVIRONMENT_MARKS, is_clutter, is_code, is_zip, printable
+from grader.submission.files.siblings import imported_siblings
 from grader.submission.model import Submission
-from grader.submission.paths import ENVIRONMENT_MARKS, is_clutter, is_code, is_zip, printable
-from grader.submission.siblings import imported_siblings
 
 
 def read_submission(path: Path) -> Submission:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from grader.submission.model import Submission
+from grader.submission.program import prepare
+
 LOSSES = {"names": ["torch.nn.*Loss", "torch.nn.functional.*_loss"], "reason": "Write it out."}
 OPTIM = {"names": ["torch.optim"], "reason": "By hand."}
 BASE_ONLY = OPTIM | {"except": ["torch.optim.Optimizer"]}
@@ -10,8 +13,6 @@ BASE_ONLY = OPTIM | {"except": ["torch.optim.Optimizer"]}
 @pytest.fixture
 def problems(exercise_with):
     """Without running anything, since these answers import torch."""
-    from grader.submission.model import Submission
-    from grader.submission.program import prepare
 
     def find(text, *rules, required=("f(x)",), **helpers):
         files = {f"{name}.py": t.encode() for name, t in {"ex03": text, **helpers}.items()}

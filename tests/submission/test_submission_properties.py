@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from grader.errors import Unreadable
-from grader.submission.archive import submission_from_bytes
+from grader.submission.files.archive import submission_from_bytes
 from grader.submission.model import Submission
 from grader.submission.program import prepare
 

@@ -9,7 +9,7 @@ import pytest
 
 from grader.errors import Unreadable, UsageError
 from grader.submission import limits
-from grader.submission.archive import submission_from_bytes
+from grader.submission.files.archive import submission_from_bytes
 from grader.submission.read import read_submission
 
 F = b"def f(x):\n    return x + 1\n"
@@ -97,7 +97,7 @@ BAD_ZIPS = {
     "damaged zip file: Bad CRC": patched(zipped({"a.py": F * 999}), 24, b"\x09\0\0\0"),
     "limit of 100 MB": patched(zipped({"a.py": F}), 24, b"\0\0\0\x70"),
     "compression method": zipped({"a.py": F}, zipfile.ZIP_BZIP2),
-    "nested in more than 3": nested(limits.ZIP_DEPTH + 1),
+    "limit of 3 nested": nested(limits.ZIP_DEPTH + 1),
     "nests folders": zipped({"a/" * 40 + "a.py": F}),
     "limit of 5,000 files": zipped(dict.fromkeys(map(str, range(5001)), b""), zipfile.ZIP_STORED),
 }

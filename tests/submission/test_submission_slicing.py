@@ -25,7 +25,8 @@ CASES = {
     "@register('a')\ndef one(): return 1\ndef f(x): return x + R['a']()",
     "subclass registry": "R = []\nclass B:\n  def __init_subclass__(cls): R.append(1)\n"
     "class C(B): pass\ndef f(x): return x + R[0]",
-    "patched class": "class M: pass\ndef go(self): return 1\nM.go = go\ndef f(x): return x + M().go()",
+    "patched class": "class M: pass\ndef go(self): return 1\nM.go = go\n"
+    "def f(x): return x + M().go()",
     "add to class": "class M: pass\ndef add_to(c): return lambda g: setattr(c, g.__name__, g)\n"
     "@add_to(M)\ndef go(self): return 1\ndef f(x): return x + M().go()",
     "setter": "def a():\n  global K\n  K = 1\ndef b(): a()\nb()\ndef f(x): return x + K",
@@ -48,7 +49,8 @@ CASES = {
     "closure": "k = train()\ndef f(x):\n  k = 1\n  def g(): return k\n  return x + g()",
     "class scope": "k = 1\nj = train()\nclass C:\n  k = k\n  j = 0\n  i = j\n"
     "def f(x): return x + C.k",
-    "method skips class": "k = 1\nclass C:\n  k = 5\n  def g(s): return k\ndef f(x): return x+C().g()",
+    "method skips class": "k = 1\nclass C:\n  k = 5\n  def g(s): return k\n"
+    "def f(x): return x + C().g()",
     "walrus": "print(K := 1)\ndef f(x): return x + K",
     "main block": "K = 1\ndef f(x): return x + K\nif __name__ == '__main__':\n  K = train()",
     "only in main": "def f(x): return x + K\nif __name__ == '__main__':\n  K = 1\n  train()",
@@ -63,7 +65,8 @@ CASES = {
     "class C:\n  n: ClassVar[int] = 0\n  k: int\ndef f(x): return x + C(1).k",
     "unused default": "data = train()\ndef f(x=data): return x + 1",
     "helper's unused default": "d = train()\ndef g(x=d): return x + 1\ndef f(x): return g(x)",
-    "default used on the way": "D = int('1')\ndef g(x=D): return x\nK = g()\ndef f(x): return g(x)+K",
+    "default used on the way": "D = int('1')\ndef g(x=D): return x\nK = g()\n"
+    "def f(x): return g(x) + K",
     "undefined default": "def f(x, y=nowhere, *, z=nowhere): return x + 1",
     "method default": "class C:\n  K = 1\n  def g(s, k=K, y=nowhere): return k\n"
     "def f(x): return x + C().g()",
@@ -77,6 +80,7 @@ CASES = {
     "helper reused": "def g(x): return x + 1\ndef f(x): return g(x)\ng = g(train())",
     "reused value read": "def g(): return 1\ng = g()\nK = g\ndef f(x): return x + K * g()",
     "value wanted": "def c(): return {'k': 1}\nc = c()\ndef f(x): return x + c['k']",
+    "value through an import": "import math\nK = math.tau\nK = 1\ndef f(x): return x + K",
     "lambda": "def f(x): return 0\nf = lambda x: x + 1",
     "alias of function": "def f(x): return 0\ndef g(x): return x + 1\nf = g",
     "partial": "import functools\ndef f(x, k): return x + k\nf = functools.partial(f, k=1)",

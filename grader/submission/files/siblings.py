@@ -7,8 +7,8 @@ from pathlib import Path
 
 from grader.errors import Unreadable
 from grader.submission import limits
-from grader.submission.archive import Allowance
-from grader.submission.parse import parse_file
+from grader.submission.files.archive import Allowance
+from grader.submission.source.parse import parse_file
 
 
 def imported_siblings(folder: Path, name: str, data: bytes) -> dict[str, bytes]:

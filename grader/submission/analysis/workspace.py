@@ -2,9 +2,9 @@
 
 import posixpath
 
-from grader.submission.libraries import is_library
-from grader.submission.modules import Modules
-from grader.submission.paths import is_code
+from grader.submission.files.paths import is_code
+from grader.submission.source.libraries import is_library
+from grader.submission.source.modules import Modules
 
 _IMPORTABLE = (".py", ".pyc", ".pyd", ".so")
 _LOADED_BY_TOOLS = ("conftest", "sitecustomize", "usercustomize", "matplotlibrc")

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from grader.course.manifest import Forbidden
-from grader.submission.graph import Graph, Trail
-from grader.submission.locations import Locator
+from grader.submission.analysis.graph import Graph, Trail
+from grader.submission.analysis.locations import Locator
+from grader.submission.analysis.slicing import Slice, SpareDefaults
 from grader.submission.model import Problem
-from grader.submission.modules import ANSWER
-from grader.submission.slicing import Slice, SpareDefaults
-from grader.submission.statements import Statement
+from grader.submission.source.modules import ANSWER
+from grader.submission.source.statements import Statement
 
 
 def find_forbidden(

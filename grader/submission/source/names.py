@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-Path = tuple[str, ...]  # ("torch", "nn", "Linear")
+from grader.submission.source.syntax import Def, Path, assignments, dotted, imported_as, split_chain
+
 Role = Literal["read", "call", "change", "operand", "annotation"]
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Def = Function | ast.ClassDef
 
 _IN_PLACE_METHOD = re.compile(
     r"append|appendleft|extend|insert|update|add|pop|popitem|remove|discard|clear|sort|reverse"
@@ -55,55 +54,11 @@ class _Scope:
         """The scope that holds `name`, or None for a global."""
         scope = self
         while scope.parent and not scope.declared.get(name):
-            if name in scope.bound and name not in scope.declared:
-                if scope.kind != "class" or (scope is self and line > scope.bound[name]):
-                    return scope
+            is_bound = name in scope.bound and name not in scope.declared
+            if is_bound and (scope.kind != "class" or (scope is self and line > scope.bound[name])):
+                return scope
             scope = scope.parent
         return None
-
-
-def split_chain(node: ast.expr) -> tuple[ast.expr, Path]:
-    """`f().b.c` gives `f()` and ("b", "c"). `getattr(a, "b")` counts as `a.b`."""
-    attributes = []
-    while True:
-        match node:
-            case ast.Attribute(value, attribute):
-                attributes.append(attribute)
-            case ast.Call(ast.Name("getattr"), [value, ast.Constant(str(attribute)), *_]):
-                attributes.append(attribute)
-            case _:
-                return node, tuple(reversed(attributes))
-        node = value
-
-
-def dotted(node: ast.expr) -> Path:
-    """The path that `a.b.c` spells, or () for any other expression."""
-    root, attributes = split_chain(node)
-    return (root.id, *attributes) if isinstance(root, ast.Name) else ()
-
-
-def assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
-    """Each target with its value, also in `a, b = x, y`."""
-    match node:
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
-            return list(zip(targets, values, strict=True))
-        case ast.Assign(targets, value):
-            return [(target, value) for target in targets]
-        case ast.AnnAssign(target, _, ast.expr() as value) | ast.NamedExpr(target, value):
-            return [(target, value)]
-    return []
-
-
-def imported_as(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[str, Path]:
-    """The name that an import binds, and what it stands for."""
-    if isinstance(node, ast.ImportFrom):
-        return alias.asname or alias.name, (*(node.module or "").split("."), alias.name)
-    path = tuple(alias.name.split("."))
-    return (alias.asname, path) if alias.asname else (path[0], path[:1])
-
-
-def defaults_of(arguments: ast.arguments) -> list[ast.expr]:
-    return [*arguments.defaults, *filter(None, arguments.kw_defaults)]
 
 
 def scan(nodes: Iterable[ast.AST]) -> Names:
@@ -162,12 +117,12 @@ class _Scanner:
             case ast.Global(names) | ast.Nonlocal(names):
                 if scope.parent:
                     scope.declared |= dict.fromkeys(names, isinstance(node, ast.Global))
-            case ast.AugAssign(target, _, value):
-                self.push([target, value], scope)
-                if isinstance(target, ast.Name):
-                    self.found.append((Use((target.id,), target, "operand"), scope))
-            case ast.AnnAssign(target, annotation, value):
-                self.push([target, value] if value or scope.kind == "function" else [], scope)
+            case ast.AugAssign(ast.Name(name) as variable, _, operand):
+                self.push([variable, operand], scope)
+                self.found.append((Use((name,), variable, "operand"), scope))
+            case ast.AnnAssign(annotation=annotation):
+                if node.value or scope.kind == "function":
+                    self.push([node.target, node.value], scope)
                 if scope.kind == "class":  # dataclasses look for ClassVar
                     self.push([annotation], scope, "annotation")
             case ast.Delete(targets) if scope.kind == "module":  # `del name` is never run
@@ -179,13 +134,13 @@ class _Scanner:
                 match dotted(target):
                     case (name,) if scope.kind == "module":
                         self.names.aliases[name] = path
-                    case (name,):
+                    case (name,) if name != path[0]:
                         scope.aliases.setdefault(name, []).append((path, scope))
                     case ("self", name) if scope.owner:
                         scope.owner.aliases.setdefault(name, []).append((path, scope))
 
     def function(self, arguments: ast.arguments, scope: _Scope) -> _Scope:
-        self.push(defaults_of(arguments), scope)
+        self.push([*arguments.defaults, *arguments.kw_defaults], scope)
         inner = _Scope("function", scope, True)
         inner.owner = scope if scope.kind == "class" else scope.owner
         named = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
@@ -199,7 +154,7 @@ class _Scanner:
             self.push([decorator], scope, "call")
             # `@registry.add` and `@add_to(Model)` are there to change what they name.
             if isinstance(decorator, ast.Call):
-                self.push(filter(dotted, decorator.args), scope, "change")
+                self.push([a for a in decorator.args if dotted(a)], scope, "change")
                 decorator = decorator.func
             if len(dotted(decorator)) > 1:
                 self.push([decorator], scope, "change")
@@ -253,7 +208,7 @@ class _Scanner:
         root, attributes = split_chain(node.func)
         name = attributes[-1] if attributes else getattr(root, "id", "")
         if _IN_PLACE_FUNCTION.fullmatch(name) and _takes_target(root, attributes):
-            self.push(filter(dotted, node.args[:1]), scope, "change")
+            self.push([a for a in node.args[:1] if dotted(a)], scope, "change")
         in_place = attributes and _IN_PLACE_METHOD.fullmatch(name)
         self.chain(node.func, scope, "change" if in_place else "call", node)
 

@@ -8,11 +8,11 @@ import marshal
 from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 
-from grader.submission.locations import Locator
+from grader.submission.analysis.locations import Locator
 from grader.submission.model import Step
-from grader.submission.names import Function
-from grader.submission.parse import Unparsed, describe
-from grader.submission.statements import Statement, blocks
+from grader.submission.source.parse import Unparsed, describe
+from grader.submission.source.statements import Statement, blocks
+from grader.submission.source.syntax import Function
 
 _MARSHAL_VERSION = 2  # later ones record reference counts, so equal code could differ in bytes
 _GUARD = "try:\n    {} = None\nexcept Exception:\n    {} = None"

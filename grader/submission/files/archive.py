@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 
 from grader.errors import Unreadable
 from grader.submission import limits
-from grader.submission.limits import megabytes
-from grader.submission.model import Submission
-from grader.submission.paths import (
+from grader.submission.files.paths import (
     ENVIRONMENT_MARKS,
     is_code,
     is_zip,
     lies_in_clutter,
     printable,
 )
+from grader.submission.limits import megabytes
+from grader.submission.model import Submission
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError)
 
@@ -90,11 +90,14 @@ def _members(name: str, entries: list[zipfile.ZipInfo]) -> dict[str, zipfile.Zip
 
 
 def submission_from_files(
-    files: dict[str, bytes], notes: tuple[str, ...] = (), allowance: Allowance | None = None
+    files: dict[str, bytes],
+    notes: tuple[str, ...] = (),
+    allowance: Allowance | None = None,
+    depth: int = 1,
 ) -> Submission:
     """Files that were handed in together. Each zip among them becomes a folder."""
     refusals: list[Unreadable] = []
-    files = _unpacked(files, allowance or Allowance(), refusals, depth=1)
+    files = _unpacked(files, allowance or Allowance(), refusals, depth)
     if refusals and not any(map(is_code, files)):
         raise refusals[0]
     return Submission(files, None, (*notes, *(f"{error} It was left out." for error in refusals)))
@@ -107,7 +110,7 @@ def submission_from_bytes(name: str, data: bytes) -> Submission:
     if not (is_zip(name) or data.startswith(b"PK\x03\x04")):
         return Submission({name: data}, name)
     allowance = Allowance()
-    return submission_from_files(unzip(name, data, allowance), (), allowance)
+    return submission_from_files(unzip(name, data, allowance), (), allowance, depth=2)
 
 
 def _unpacked(
@@ -117,7 +120,7 @@ def _unpacked(
     for path in sorted(filter(is_zip, files)):
         try:
             if depth > limits.ZIP_DEPTH:
-                raise Unreadable(f"{path} is nested in more than {limits.ZIP_DEPTH} zip files.")
+                raise Unreadable(f"{path} is past the limit of {limits.ZIP_DEPTH} nested zips.")
             inner = {f"{path}/{k}": v for k, v in unzip(path, files[path], allowance).items()}
             result |= _unpacked(inner, allowance, refusals, depth + 1)
         except Unreadable as error:

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from grader.errors import Unreadable
 from grader.result.record import Source
 from grader.submission import limits
-from grader.submission.finder import ROOT, Finder
-from grader.submission.libraries import is_library
-from grader.submission.names import assignments, dotted
-from grader.submission.parse import Cell, Parsed, parse_cells, parse_file
-from grader.submission.reuse import keep_functions
-from grader.submission.statements import Statement, blocks, flatten, seems_to_define
+from grader.submission.source.finder import ROOT, Finder
+from grader.submission.source.libraries import is_library
+from grader.submission.source.parse import Cell, Parsed, parse_cells, parse_file
+from grader.submission.source.reuse import keep_functions
+from grader.submission.source.statements import Statement, blocks, flatten, seems_to_define
+from grader.submission.source.syntax import assignments, dotted
 
 ANSWER = "student_answer"
 _NEVER_SHADOWED = ("torch", "numpy", "random")  # checks seed them and compare their objects
@@ -176,6 +176,7 @@ class Modules:
                         expanded.append(ast.copy_location(ast.ImportFrom(library, [star], 0), node))
                     node = copy.copy(node)
                     node.names = [ast.copy_location(ast.alias(each), node) for each in public]
+                    node = node if public else ast.copy_location(ast.Pass(), node)
             expanded.append(node)
         body[:] = expanded
 

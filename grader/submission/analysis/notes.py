@@ -4,11 +4,11 @@ import ast
 from collections import defaultdict
 from collections.abc import Container, Iterable
 
-from grader.submission.libraries import is_installed
-from grader.submission.modules import Modules
-from grader.submission.names import Def
-from grader.submission.parse import Unparsed
-from grader.submission.statements import Statement, blocks
+from grader.submission.source.libraries import is_installed
+from grader.submission.source.modules import Modules
+from grader.submission.source.parse import Unparsed
+from grader.submission.source.statements import Statement, blocks
+from grader.submission.source.syntax import Def
 
 _MAX_NOTES = 8  # of one kind
 _MAX_RANGES = 8  # in one note

@@ -2,7 +2,7 @@
 
 import ast
 
-from grader.submission.names import Function, dotted
+from grader.submission.source.syntax import Function, dotted
 
 _ABSTRACT = ("object", "Module", "Dataset", "IterableDataset", "Optimizer")
 
@@ -15,7 +15,7 @@ def is_stub(node: ast.stmt) -> bool:
     if not all(is_stub(s) or _is_filler(s) for s in node.body):
         return False
     # `class Rows(TensorDataset): pass` is a whole answer.
-    inherits_nothing = all(dotted(base)[-1:] in zip(_ABSTRACT) for base in node.bases)
+    inherits_nothing = all("".join(dotted(base)[-1:]) in _ABSTRACT for base in node.bases)
     return inherits_nothing or any(isinstance(n, ast.Raise) for n in ast.walk(node))
 
 

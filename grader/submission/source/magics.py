@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 PYTHON_MAGICS = ("time", "capture", "prun")  # what they wrap runs as usual, and its names stay
 
@@ -22,7 +24,17 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _COLAB_MARK = "# Commented out IPython magic"
-_COLAB_CELL = re.compile(rf"^({_COLAB_MARK}.*\n)# %%(\w+)(.*)(?=((?:\n#.*)*))", re.MULTILINE)
+_COLAB_CELL = re.compile(
+    rf"^({_COLAB_MARK}.*\n)# %%(\w+)(.*)(?=((?:\n(?!{_COLAB_MARK})#.*)*+))", re.MULTILINE
+)
+
+
+@cache
+def _ipython() -> Any:
+    """Imported only when needed, since that takes longer than all the rest."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return TransformerManager()  # type: ignore[no-untyped-call]
 
 
 def translate(text: str) -> str:
@@ -32,13 +44,11 @@ def translate(text: str) -> str:
     """
     pieces, done = [], 0
     for special in _special_lines(text):
-        from IPython.core.inputtransformer2 import TransformerManager
-
         line = ("%" if special["bare"] else "") + special["line"].replace("\\\n", " ")
         line = " ".join(line.splitlines())
         if line.startswith("%%"):
             line = line[1:]  # below the top of a cell it has no body
-        python = TransformerManager().transform_cell(line).strip()  # type: ignore[no-untyped-call]
+        python = _ipython().transform_cell(line).strip()
         padding = "\n" * special["line"].count("\n")
         pieces += [text[done : special.start("line")], python, padding]
         done = special.end()
@@ -62,11 +72,9 @@ def _special_lines(text: str) -> Iterator[re.Match[str]]:
 
 def without_prompts(text: str) -> str:
     """A cell without its common indentation and pasted `>>>` prompts, as IPython reads it."""
-    from IPython.core import inputtransformer2 as ipython
-
     body = text.lstrip("\n")
     lines = [line + "\n" for line in body.split("\n")]
-    for clean in ipython.TransformerManager().cleanup_transforms[1:]:  # type: ignore[no-untyped-call]
+    for clean in _ipython().cleanup_transforms[1:]:  # the first would drop leading blank lines
         lines = clean(lines)
     return "\n" * (len(text) - len(body)) + "".join(line or "\n" for line in lines)
 
@@ -77,7 +85,7 @@ def restore_colab(text: str) -> str:
         return text
 
     def as_call(cell: re.Match[str]) -> str:
-        body = re.sub(r"\n# ?", "\n", cell[4].partition(f"\n{_COLAB_MARK}")[0])[1:]
+        body = re.sub(r"\n# ?", "\n", cell[4])[1:]
         return f"{cell[1]}get_ipython().run_cell_magic({cell[2]!r}, {cell[3]!r}, {body!r})"
 
     return re.sub(r"(?m)^# (?=%time )", "", _COLAB_CELL.sub(as_call, text))

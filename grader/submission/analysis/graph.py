@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 
-from grader.submission.modules import ANSWER, Modules
-from grader.submission.names import MAX_ALIASES, Def, Function, Path, Use, dotted, split_chain
-from grader.submission.parse import Unparsed
-from grader.submission.statements import Statement, seems_to_define
+from grader.submission.source.modules import ANSWER, Modules
+from grader.submission.source.names import MAX_ALIASES, Use
+from grader.submission.source.parse import Unparsed
+from grader.submission.source.statements import Statement, seems_to_define
+from grader.submission.source.syntax import Def, Function, Path, dotted, split_chain
 
 Variable = tuple[str, str]  # a module and a name in it
 ANY_NAME = "*"  # bound by `from library import *`, `exec` and `globals()[...] = ...`
@@ -186,15 +187,19 @@ class Graph:
             if use.call is None:
                 continue
             is_statement = isinstance(statement.node, ast.Expr) and statement.node.value is use.call
-            if is_statement and len(use.path) > 1 and not _REPORTING.fullmatch(use.path[-1]):
-                # `helper.demo()` calls a function of a module, which is no method.
-                if self.trail(statement.module, use).variables[-1][1] != use.path[-1]:
-                    changing.append(use)
+            if is_statement and self._may_change_its_object(statement.module, use):
+                changing.append(use)
             for argument in self._changed_arguments(statement.module, use, use.call):
                 root = split_chain(argument)[0]
                 if isinstance(root, ast.Name) and root in by_node:
                     changing.append(by_node[root])
         return changing
+
+    def _may_change_its_object(self, module: str, use: Use) -> bool:
+        if len(use.path) == 1 or _REPORTING.fullmatch(use.path[-1]):
+            return False
+        # `helper.demo()` calls a function of a module, which is no method.
+        return all(name != use.path[-1] for _, name in self.trail(module, use).variables[-1:])
 
     def _changed_arguments(self, module: str, use: Use, call: ast.Call) -> list[ast.expr]:
         """What a call hands to a helper function that changes it, as in `fill(TABLE)`."""

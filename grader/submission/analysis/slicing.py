@@ -8,10 +8,10 @@ from collections.abc import Collection
 from operator import attrgetter
 
 from grader.course.manifest import Signature
-from grader.submission.graph import ANY_NAME, Graph, Variable
-from grader.submission.modules import ANSWER
-from grader.submission.names import Def, Function
-from grader.submission.statements import Statement
+from grader.submission.analysis.graph import ANY_NAME, Graph, Variable
+from grader.submission.source.modules import ANSWER
+from grader.submission.source.statements import Statement
+from grader.submission.source.syntax import Def, Function
 
 END = math.inf  # where function bodies look names up: after the whole top level
 _BY_NAME = {("globals",), ("eval",), ("exec",), ("vars",), ("locals",), ("sys", "modules")}
@@ -25,7 +25,7 @@ def spare_defaults(graph: Graph, signatures: dict[str, Signature]) -> SpareDefau
     for variable in list(graph.binders):
         statement = graph.binders[variable][-1]
         node = statement.node
-        if not isinstance(node, Function) or not node.args.defaults or node.decorator_list:
+        if not isinstance(node, Function) or not node.args.defaults:
             continue
         calls = [use for _, use in graph.users.get(variable, ()) if use.late]
         if any(use.call is None or use.path[-1] != node.name for use in calls):

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Collection
 
-from grader.submission.names import Def, Function, assignments, dotted, imported_as
-from grader.submission.parse import Unparsed
-from grader.submission.statements import Statement
-from grader.submission.stubs import is_stub
+from grader.submission.source.parse import Unparsed
+from grader.submission.source.statements import Statement
+from grader.submission.source.stubs import is_stub
+from grader.submission.source.syntax import Def, Function, assignments, dotted, imported_as
 
 _WRAPPERS = ("partial", "vmap", "compile", "script")
 _LIBRARY_VALUES = ("inf", "Inf", "infty", "nan", "pi", "e", "maxsize", "max", "min")
@@ -20,7 +20,8 @@ def keep_functions(
     called = {use.path[0] for use in late if use.role == "call" and len(use.path) == 1}
     # After `config = config()`, a function that takes `config["lr"]` wants the value.
     values = {use.path[0] for use in late if use.role == "operand" or len(use.path) > 1}
-    values -= {*called, *required}
+    wanted = {*called, *required}
+    values -= wanted
     known = _Known(required)
     aside: dict[str, str] = {}
     for statement in statements:
@@ -32,6 +33,9 @@ def keep_functions(
         moved = set()
         for name in names.binds:
             earlier = known.functions.get(name)
+            # `EPS = config.EPS` only looks like a function, unless something calls it.
+            if earlier and not (isinstance(earlier.node, Def) or name in wanted):
+                earlier = None
             if isinstance(node, ast.Import | ast.ImportFrom):
                 path = imported_as(node, node.names[0])[1]
                 known.imports.add(name)

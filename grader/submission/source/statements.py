@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from grader.result.record import Source
-from grader.submission.names import Def, Names, Path, imported_as, scan
-from grader.submission.parse import Unparsed
+from grader.submission.source.names import Names, scan
+from grader.submission.source.parse import Unparsed
+from grader.submission.source.syntax import Def, Path, imported_as
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _SEEMS_DEFINED = re.compile(r"^([ \t]*+)(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)

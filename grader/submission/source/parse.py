@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from grader.errors import Unreadable
 from grader.result.record import Source
-from grader.submission import cells, limits, magics
+from grader.submission import limits
+from grader.submission.source import cells, magics
 
 TOO_DEEP = "the code is nested too deeply"
 _CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)(.*)\n?")

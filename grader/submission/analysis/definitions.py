@@ -4,13 +4,13 @@ import ast
 import difflib
 
 from grader.course.manifest import Signature
-from grader.submission.graph import Graph
-from grader.submission.locations import Locator
+from grader.submission.analysis.graph import Graph
+from grader.submission.analysis.locations import Locator
 from grader.submission.model import Problem
-from grader.submission.modules import ANSWER
-from grader.submission.names import Def, Function
-from grader.submission.statements import Statement
-from grader.submission.stubs import is_stub
+from grader.submission.source.modules import ANSWER
+from grader.submission.source.statements import Statement
+from grader.submission.source.stubs import is_stub
+from grader.submission.source.syntax import Def, Function
 
 
 def is_written(graph: Graph, name: str) -> bool:
@@ -99,8 +99,8 @@ def compare_signature(node: ast.stmt, task: Signature) -> str:
         reason = f"it needs `{named_only[0]}`, which the checks do not pass"
     else:
         return ""
-    shown = _shown(arguments, names)[is_class:]
-    return f"Yours is `{task.name}({', '.join(shown)})`, but the task asks for `{task.text}`: {reason}."
+    yours = f"{task.name}({', '.join(_shown(arguments, names)[is_class:])})"
+    return f"Yours is `{yours}`, but the task asks for `{task.text}`: {reason}."
 
 
 def _keeps_signature(decorator: ast.expr) -> bool:

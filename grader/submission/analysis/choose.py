@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from grader.course.exercise import Exercise
 from grader.errors import Unreadable
 from grader.submission import limits
-from grader.submission.definitions import defines_function, is_written
-from grader.submission.graph import Graph
+from grader.submission.analysis.definitions import defines_function, is_written
+from grader.submission.analysis.graph import Graph
+from grader.submission.files.paths import is_code
 from grader.submission.model import Submission
-from grader.submission.modules import Modules
-from grader.submission.parse import TOO_DEEP, Unparsed
-from grader.submission.paths import is_code
+from grader.submission.source.modules import Modules
+from grader.submission.source.parse import TOO_DEEP, Unparsed
 
 _MAX_CANDIDATES = 50  # those with the closest names
 
@@ -36,10 +36,10 @@ def choose_answer(submission: Submission, exercise: Exercise) -> tuple[Modules, 
         raise Unreadable(f"The submission has no .py or .ipynb file. {held}")
     names = [name.encode() for name in exercise.signatures]
     likely = [
-        path for path in paths if path == paths[0] or any(n in _code(files, path) for n in names)
+        p for p in paths if _names_it(p, exercise) or any(n in _code(files, p) for n in names)
     ]
     candidates, spent = [], 0
-    for path in likely[:_MAX_CANDIDATES]:
+    for path in likely[:_MAX_CANDIDATES] or paths[:1]:
         candidates.append(_assess(files, path, exercise))
         loaded = candidates[-1].loaded
         spent += limits.SOURCE_BYTES // 8 if isinstance(loaded, Unreadable) else loaded[0].size
@@ -54,8 +54,8 @@ def choose_answer(submission: Submission, exercise: Exercise) -> tuple[Modules, 
     rivals = [c for c in candidates if (c.defined or c.written) and c.path not in used]
     notes = [f"Passed over: {c.loaded}" for c in rivals if isinstance(c.loaded, Unreadable)][:3]
     if rivals:
-        is_tie = any(c.written >= best.written for c in rivals)
-        why = f"its name fits {exercise.id} best" if is_tie else "it has more of the task written"
+        is_ahead = all(c.written < best.written for c in rivals)
+        why = "it has more of the task written" if is_ahead else f"its name fits {exercise.id} best"
         others = _listed([c.path for c in rivals])
         notes.insert(0, f"{best.path} was taken as the answer, not {others}: {why}.")
     return modules, graph, notes
@@ -84,7 +84,7 @@ def _assess(files: dict[str, bytes], path: str, exercise: Exercise) -> Candidate
         )
         written = defined - data.count(b"NotImplementedError")
         # Even with nothing to show, it comes before an untouched stub.
-        looks_meant = defined or _number(path, exercise) == _number(exercise.id, exercise)
+        looks_meant = defined or _names_it(path, exercise)
         return Candidate(path, error, max(written, 0.5 if looks_meant else 0), defined)
     written = sum(is_written(graph, name) and _has_own_code(graph, name) for name in graph.graded)
     return Candidate(path, (modules, graph), written, sum(map(bool, graph.graded.values())))
@@ -112,11 +112,16 @@ def _number(path: str, exercise: Exercise) -> int | None:
     return int(found[1]) if found else None
 
 
+def _names_it(path: str, exercise: Exercise) -> bool:
+    if (number := _number(exercise.id, exercise)) is None:
+        return exercise.id.casefold() in posixpath.basename(path).casefold()
+    return _number(path, exercise) == number
+
+
 def _name_rank(path: str, exercise: Exercise) -> tuple[bool, float, int, bool, str]:
     stem = posixpath.basename(path).casefold().partition(".")[0][:100]
     likeness = difflib.SequenceMatcher(None, stem, exercise.id.casefold()).ratio()
-    names_it = _number(path, exercise) == _number(exercise.id, exercise)
-    return not names_it, -likeness, path.count("/"), not path.endswith(".py"), path
+    return not _names_it(path, exercise), -likeness, path.count("/"), not path.endswith(".py"), path
 
 
 def _listed(paths: list[str]) -> str:

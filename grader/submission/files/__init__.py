@@ -1,0 +1,1 @@
+"""Bytes and paths: archives, clutter, and modules on disk."""
