@@ -1,1 +1,52 @@
-"""A pytest-style autograder for PyTorch exercises."""
+"""A pytest-style autograder for PyTorch exercises. These names are the authoring API."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.checking.inputs import Inputs as Inputs
+    from grader.checking.student import Code as Code
+    from grader.checking.toolkit.calls import assert_finite_differences as assert_finite_differences
+    from grader.checking.toolkit.calls import assert_gradients as assert_gradients
+    from grader.checking.toolkit.calls import assert_unchanged as assert_unchanged
+    from grader.checking.toolkit.training import assert_at_least as assert_at_least
+    from grader.checking.toolkit.training import assert_converges as assert_converges
+    from grader.checking.toolkit.training import assert_same_run as assert_same_run
+    from grader.checking.toolkit.training import assert_tiers as assert_tiers
+    from grader.checking.toolkit.training import show_curves as show_curves
+    from grader.checking.toolkit.values import as_number as as_number
+    from grader.checking.toolkit.values import as_numbers as as_numbers
+    from grader.checking.toolkit.values import as_parts as as_parts
+    from grader.checking.toolkit.values import as_tensor as as_tensor
+    from grader.checking.toolkit.values import assert_close as assert_close
+    from grader.checking.toolkit.values import expect as expect
+    from grader.checking.toolkit.values import is_close as is_close
+    from grader.course.mistakes import Mistake as Mistake
+    from grader.course.mistakes import Variant as Variant
+    from grader.worker.probes import Spy as Spy
+    from grader.worker.probes import describe_figure as describe_figure
+    from grader.worker.probes import linear as linear
+    from grader.worker.trace import Trace as Trace
+
+# Imported on first use: pytest loads this package in every run, and most of it needs torch.
+_EXPORTS = {
+    "checking.inputs": "Inputs",
+    "checking.student": "Code",
+    "checking.toolkit.calls": "assert_finite_differences assert_gradients assert_unchanged",
+    "checking.toolkit.training": (
+        "assert_at_least assert_converges assert_same_run assert_tiers show_curves"
+    ),
+    "checking.toolkit.values": (
+        "as_number as_numbers as_parts as_tensor assert_close expect is_close"
+    ),
+    "course.mistakes": "Mistake Variant",
+    "worker.probes": "Spy describe_figure linear",
+    "worker.trace": "Trace",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _EXPORTS.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

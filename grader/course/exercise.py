@@ -77,3 +77,10 @@ class Exercise:
     @cached_property
     def signatures(self) -> dict[str, Signature]:
         return {s.name: s for s in map(parse_signature, self.manifest.required)}
+
+
+def exercise_of_checks(path: Path) -> Exercise | None:
+    """The exercise whose public or hidden checks are in this file, if there is one."""
+    exercise = Exercise(path.parent.parent.parent / "exercises" / path.parent.name)
+    is_checks = path in (exercise.public_checks, exercise.hidden_checks)
+    return exercise if is_checks and (exercise.folder / MANIFEST).is_file() else None

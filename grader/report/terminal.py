@@ -30,6 +30,23 @@ def print_record(record: Record, console: Console) -> None:
     screen.flush()
 
 
+def print_overview(records: list[Record], console: Console) -> None:
+    """A line an exercise, and the total."""
+    screen = _Screen(console)
+    width = max((len(summary.score_text(record)) for record in records), default=0)
+    for record in records:
+        style = "green" if record.all_passed else ""
+        lead = screen.plain(f"{record.exercise}  {summary.score_text(record):>{width}}  ", style)
+        body = screen.plain(f"{record.title}. {summary.headline(record)}")
+        for mistake in summary.distinct_mistakes(record):
+            body.append(screen.plain(f" {mistake.id}", "magenta"))
+        screen.write(body, lead)
+    score = format_points(sum(record.score or 0 for record in records))
+    maximum = format_points(sum(record.max_score for record in records))
+    screen.write(Text(f"Total: {score} / {maximum}", "bold"))
+    screen.flush()
+
+
 class _Screen:
     """Gathers wrapped lines. A record's strings enter through `plain` or `prose` only."""
 

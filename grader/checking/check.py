@@ -1,0 +1,90 @@
+"""What a pytest item says about itself: its title, points and prerequisites."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import pytest
+
+from grader.course.exercise import Exercise
+from grader.errors import AuthorError
+
+MARKERS = [
+    "points(n): what a check is worth. Parametrized cases share the points equally.",
+    "needs(*checks): run only if these earlier checks, given by name, have passed.",
+]
+
+
+@dataclass(frozen=True)
+class Check:
+    item: pytest.Function
+    exercise: Exercise
+    title: str
+    hidden: bool
+    hundredths: int  # of a point, so that sums are exact
+    needs: tuple[str, ...]
+
+    @property
+    def id(self) -> str:
+        return self.item.name
+
+    @property
+    def name(self) -> str:
+        """The same for all the cases of a parametrized check."""
+        return self.item.originalname
+
+    @property
+    def case(self) -> str:
+        return self.id.removeprefix(self.name)[1:-1]
+
+    @property
+    def place(self) -> str:
+        return _place(self.item)
+
+
+def _place(item: pytest.Function) -> str:
+    return f"{item.path}, line {item.function.__code__.co_firstlineno}"
+
+
+def read_checks(exercise: Exercise, items: Sequence[pytest.Function]) -> list[Check]:
+    checks: dict[str, list[Check]] = {}
+    for (path, name), group in groupby(items, lambda item: (item.path, item.originalname)):
+        cases = list(group)
+        place = _place(cases[0])
+        if name in checks and checks[name][0].item.path != path:
+            raise AuthorError(f"{place}: a public and a hidden check are both named `{name}`.")
+        title = " ".join((inspect.getdoc(cases[0].function) or "").partition("\n\n")[0].split())
+        if not title:
+            raise AuthorError(f"{place}: `{name}` needs a docstring, which is its title.")
+        share, left_over = divmod(_hundredths(cases[0]), len(cases))
+        checks.setdefault(name, []).extend(
+            Check(
+                item=item,
+                exercise=exercise,
+                title=title,
+                hidden=path.name == exercise.hidden_checks.name,
+                hundredths=share + (index < left_over),
+                needs=tuple(need for mark in item.iter_markers("needs") for need in mark.args),
+            )
+            for index, item in enumerate(cases)
+        )
+    return [check for cases in checks.values() for check in cases]
+
+
+def _hundredths(item: pytest.Function) -> int:
+    mark = item.get_closest_marker("points")
+    match mark:
+        case pytest.Mark(args=(int(points) | float(points),)) if points >= 0 and not mark.kwargs:
+            return round(points * 100)
+    raise AuthorError(f"{_place(item)}: `{item.originalname}` needs `@pytest.mark.points(n)`.")
+
+
+def verify_prerequisites(checks: Sequence[Check]) -> None:
+    """For the complete list of an exercise's checks, in order."""
+    earlier: set[str] = set()
+    for check in checks:
+        for need in check.needs:
+            if need not in earlier or need == check.name:
+                raise AuthorError(f"{check.place}: `needs` names {need!r}, not an earlier check.")
+        earlier.add(check.name)

@@ -1,0 +1,74 @@
+"""The instructor's side of grading one exercise with one seed."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from grader.checking.key import Answer, AnswerKey
+from grader.course.exercise import Exercise
+from grader.errors import AuthorError, GraderFault, Unreadable, UsageError
+from grader.sandbox.loaded import LoadedProgram
+from grader.sandbox.watchdog import Stopped
+from grader.sandbox.worker import Host
+from grader.submission.model import Program, Submission
+from grader.submission.program import prepare
+from grader.worker.messages import Packed, Raised
+from grader.worker.wire import unpack
+
+
+class Solution:
+    """Answers for the reference from the key, and runs it only for what the key lacks."""
+
+    def __init__(self, exercise: Exercise, seed: int, host: Host, cache: Path | None) -> None:
+        if not exercise.reference.is_file():
+            raise UsageError(f"{exercise.id} has no reference solution at {exercise.reference}.")
+        self.exercise = exercise
+        self.seed = seed
+        self.host = host
+        self.key = AnswerKey(exercise, seed, host.device, cache)
+        self._running: LoadedProgram | None = None
+
+    @cached_property
+    def source(self) -> str:
+        return self.exercise.reference.read_text(encoding="utf-8")
+
+    def program(self, source: str, place: str) -> Program:
+        """The reference's source, or a variant of it, ready to be loaded."""
+        name = self.exercise.reference.name
+        try:
+            return prepare(Submission({name: source.encode()}, name), self.exercise)
+        except Unreadable as error:
+            raise AuthorError(f"{place}: {error}") from error
+
+    def loaded(self, program: Program) -> LoadedProgram:
+        manifest = self.exercise.manifest
+        return LoadedProgram(self.host, program, manifest.limits, manifest.packages)
+
+    def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
+        question = hashlib.sha256(arguments.tree + arguments.arrays).digest()
+        known = self.key.entries.answers.get(call_id)
+        if known is None or known.question != question:
+            known = Answer(question, self._ask_reference(experiment, arguments, seed))
+            self.key.entries.answers[call_id] = known
+            self.key.changed = True
+        return unpack(known.value)
+
+    def _ask_reference(self, experiment: bytes, arguments: Packed, seed: int) -> Packed:
+        if self._running is None:
+            self._running = self.loaded(self.program(self.source, str(self.exercise.reference)))
+        try:
+            reply, _ = self._running.call(experiment, arguments, seed)
+        except Stopped as stop:
+            fault = GraderFault if stop.ending == "wall" else AuthorError
+            raise fault(f"the reference solution {stop}") from stop
+        if isinstance(reply, Raised):
+            line = f" at line {reply.frames[-1][1]}" if reply.frames else ""
+            raise AuthorError(f"the reference solution raised {reply.kind}{line}: {reply.text}")
+        return reply.value
+
+    def rest(self) -> None:
+        """Store what was learnt, and let the reference's worker go."""
+        self.key.save()
+        if self._running:
+            self._running.unload()

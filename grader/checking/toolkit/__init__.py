@@ -1,0 +1,1 @@
+"""The assertions that checks are written with."""

@@ -1,0 +1,1 @@
+"""The `grade` command. It holds no grading logic, and never imports torch."""

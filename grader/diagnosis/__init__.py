@@ -1,0 +1,1 @@
+"""Names the mistake behind a failure. Nothing here moves a score."""

@@ -1,0 +1,177 @@
+"""Finds the known mistakes that explain a submission's failures. When unsure, it names none.
+
+Only public checks count as evidence, so a name says nothing about hidden inputs.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from grader.checking.attempt import Attempt
+from grader.checking.failure import CheckFailed, Symptom
+from grader.checking.outcome import WRONG, Outcome
+from grader.course.mistakes import Catalogue, KnownVariant
+from grader.diagnosis.survey import Survey
+from grader.diagnosis.symptoms import Likeness, likeness
+from grader.errors import AuthorError
+from grader.result.record import NamedMistake
+
+Surveyor = Callable[[KnownVariant], AbstractContextManager[Survey]]
+
+
+@dataclass(frozen=True)
+class _Match:
+    id: str
+    function: str
+    explained: frozenset[str]  # check ids
+    best: Likeness
+    complete: bool = False  # the mistake fares as the student does in every check
+
+
+class Diagnosis:
+    def __init__(self, attempt: Attempt, catalogue: Catalogue, surveyor: Surveyor) -> None:
+        self._attempt = attempt
+        self._catalogue = catalogue
+        self._surveyor = surveyor
+        self._definitions = attempt.program.definitions
+        self._broken: dict[str, bool] = {}  # and whether its mistake has a name
+        self._named: dict[str, NamedMistake] = {}
+
+    def run(self) -> list[NamedMistake]:
+        """Also marks the failures that a name explains, and those that rest on another."""
+        # Helpers come before their callers, since `calls` is transitive.
+        for name in sorted(self._definitions, key=lambda name: len(self._definitions[name].calls)):
+            self._examine(name)
+        return list(self._named.values())
+
+    def _examine(self, function: str) -> None:
+        outcomes = [o for o in self._attempt.outcomes.values() if o.subject == function]
+        problem = self._definitions[function].problem
+        if problem and problem.kind == "forbidden":  # it works, so it breaks no caller
+            return
+        failing = [o for o in outcomes if o.status in (*WRONG, "todo")]
+        evidence = [o for o in outcomes if not o.check.hidden and o.status in ("passed", *WRONG)]
+        causes = {o.check.id: [] if problem else self._causes(o) for o in failing}
+        matches = [
+            match
+            for match in self._matches(function, evidence)
+            if self._is_own_doing(match, {c for id in match.explained for c in causes[id]})
+        ]
+        for match in matches:
+            self._name(match)
+        for outcome in failing:
+            if not outcome.mistake and (blockers := causes[outcome.check.id]):
+                assert outcome.failure is not None
+                outcome.failure = CheckFailed(
+                    f"Rests on `{blockers[0]}`, which has to work first.",
+                    "blocked",
+                    credit=outcome.failure.credit,
+                    repeatable=outcome.failure.repeatable,
+                )
+        # A hidden failure blocks nothing: the student would be sent to a function that looks fine.
+        if any(not outcome.check.hidden for outcome in failing):
+            self._broken[function] = bool(matches)
+
+    def _causes(self, outcome: Outcome) -> list[str]:
+        """The broken functions that a check ran besides its subject."""
+        used = outcome.touched.union(*(self._definitions[name].calls for name in outcome.touched))
+        return [name for name in self._broken if name in used]
+
+    def _matches(self, function: str, evidence: Sequence[Outcome]) -> list[_Match]:
+        symptoms = {o.check.id: o.failure.symptom for o in evidence if o.failure}
+        # A timeout, a crash or a bare assertion could have any cause.
+        if not any(s.form or s.values or s.raised or s.named for s in symptoms.values()):
+            return []
+        involved = {name for o in evidence if o.failure for name in o.touched} - self._broken.keys()
+        variants = [v for v in self._catalogue.variants if v.variant.function in involved]
+        matches = [match for v in variants if (match := self._compare(v, evidence))]
+        complete = [match for match in matches if match.complete]
+        if len({match.id for match in complete}) == 1:
+            return complete[:1]
+        declared = self._declared(function, symptoms)
+        if complete:  # two mistakes behave alike here
+            return declared
+        taken = {id for match in declared for id in match.explained}
+        return declared + [
+            match
+            for match in matches
+            if not match.explained & taken
+            and all(
+                match.explained > rival.explained
+                for rival in matches
+                if rival.id != match.id and rival.explained & match.explained
+            )
+        ]
+
+    def _compare(self, known: KnownVariant, evidence: Sequence[Outcome]) -> _Match | None:
+        found: dict[str, Likeness] = {}
+        unexplained = False
+        with self._surveyor(known) as survey:
+            for outcome in evidence:
+                if outcome.failure and (symptom := survey.symptom(outcome.check)):
+                    seen = outcome.failure.symptom
+                    found[outcome.check.id] = likeness(seen, symptom, known.variant.raises)
+                elif outcome.failure:
+                    unexplained = True
+            best = max(found.values(), default=Likeness.DIFFERENT)
+            differs = Likeness.DIFFERENT in found.values()
+            needed = Likeness.SAME_FORM if unexplained else Likeness.ROUND_NUMBERS
+            if best < (Likeness.SAME_NUMBERS if differs else needed):
+                return None
+            # Whoever passes a check that the mistake fails has not made it.
+            if any(survey.symptom(o.check) for o in evidence if not o.failure):
+                return None
+        explained = frozenset(id for id, alike in found.items() if alike)
+        complete = not (differs or unexplained)
+        return _Match(known.mistake.id, known.variant.function, explained, best, complete)
+
+    def _declared(self, function: str, symptoms: dict[str, Symptom]) -> list[_Match]:
+        """The mistakes that a check named itself, or that an exception gives away."""
+        explained: dict[str, set[str]] = {}
+        for check_id, symptom in symptoms.items():
+            by_exception = (
+                mistake.id
+                for mistake in self._catalogue.mistakes
+                if mistake.raises and symptom.raised and re.search(mistake.raises, symptom.raised)
+            )
+            if id := symptom.named or next(by_exception, ""):
+                explained.setdefault(id, set()).add(check_id)
+        return [
+            _Match(id, function, frozenset(checks), Likeness.SAME_FORM)
+            for id, checks in explained.items()
+        ]
+
+    def _is_own_doing(self, match: _Match, causes: set[str]) -> bool:
+        """False if a broken function that this one uses could have caused what was seen."""
+        if not causes:
+            return True
+        outcomes = [self._attempt.outcomes[id] for id in sorted(match.explained)]
+        if match.best < Likeness.SAME_NUMBERS and not all(self._broken[name] for name in causes):
+            return False
+        for known in self._catalogue.variants:
+            if known.variant.function in causes:
+                with self._surveyor(known) as survey:
+                    if all(_reproduces(survey, known, outcome) for outcome in outcomes):
+                        return False
+        return True
+
+    def _name(self, match: _Match) -> None:
+        outcomes = [o for id, o in self._attempt.outcomes.items() if id in match.explained]
+        says = self._catalogue.explanation(match.id, match.function)
+        if says is None:
+            raise AuthorError(f"{outcomes[0].check.place}: no mistake is named {match.id!r}.")
+        for outcome in outcomes:
+            outcome.mistake = match.id
+        raised_at = outcomes[0].failure and outcomes[0].failure.location
+        location = raised_at or self._attempt.location_of(match.function)
+        self._named.setdefault(match.id, NamedMistake(match.id, says, location))
+
+
+def _reproduces(survey: Survey, known: KnownVariant, outcome: Outcome) -> bool:
+    symptom = survey.symptom(outcome.check)
+    return bool(
+        symptom
+        and outcome.failure
+        and likeness(outcome.failure.symptom, symptom, known.variant.raises)
+    )

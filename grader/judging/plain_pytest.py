@@ -1,0 +1,105 @@
+"""Supplies the submission when checks are run with `pytest` itself, and prints the verdict."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from grader.checking.attempt import Attempt
+from grader.checking.plugin import ChecksPlugin
+from grader.checking.solution import Solution
+from grader.course.exercise import Exercise
+from grader.errors import GraderFault, UsageError
+from grader.judging.host import open_host
+from grader.judging.jobs import Settings, user_cache_folder
+from grader.judging.verdict import diagnose, graded
+from grader.result.record import Record
+from grader.sandbox.launch import new_launcher
+from grader.sandbox.worker import Host
+from grader.submission.program import prepare
+from grader.submission.read import read_submission
+
+
+class PlainPytest:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._attempts: dict[Exercise, Attempt] = {}
+        self._hosts: dict[Path, Host] = {}
+        self._summary: list[str] = []
+        self._launcher = new_launcher()
+        self._plugin = ChecksPlugin(self._attempt_for)
+        config.add_cleanup(self._launcher.close)
+        config.pluginmanager.register(self._plugin)
+
+    def _attempt_for(self, exercise: Exercise) -> Attempt:
+        if exercise not in self._attempts:
+            try:
+                self._attempts[exercise] = self._new_attempt(exercise)
+            except UsageError as error:
+                pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+            except GraderFault as error:
+                pytest.exit(str(error), pytest.ExitCode.INTERNAL_ERROR)
+        return self._attempts[exercise]
+
+    def _new_attempt(self, exercise: Exercise) -> Attempt:
+        option = self._config.getoption
+        given = option("grader_submission")
+        path = self._config.invocation_params.dir / given if given else exercise.stub
+        program = prepare(read_submission(path), exercise)
+        root, cache = exercise.course_root, user_cache_folder()
+        if root not in self._hosts:
+            settings = Settings(
+                course_root=str(root),
+                device=option("grader_device"),
+                cache_folder=cache,
+                private=(str(path),),
+            )
+            self._hosts[root] = open_host(self._launcher, settings)
+        solution = Solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
+        return Attempt(solution, program)
+
+    def pytest_collection_finish(self) -> None:
+        for error in self._plugin.broken.values():
+            raise pytest.UsageError(str(error))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        try:
+            result = yield
+        except pytest.Session.Failed:  # -x
+            self._conclude()
+            raise
+        self._conclude()
+        return result
+
+    def _conclude(self) -> None:
+        for exercise, attempt in self._attempts.items():
+            attempt.loaded.unload()
+            try:
+                if attempt.fault:
+                    raise attempt.fault
+                checks = [outcome.check for outcome in attempt.outcomes.values()]
+                record = graded(attempt, checks, diagnose(self._plugin, attempt))
+                self._summary += _summarise(
+                    record, len(checks) == len(self._plugin.checks[exercise])
+                )
+            except (GraderFault, UsageError) as error:
+                self._summary.append(f"{exercise.id} was not graded. {error}")
+            attempt.solution.rest()
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._summary:
+            terminalreporter.section("grade")
+        for line in self._summary:
+            terminalreporter.line(line)
+
+
+def _summarise(record: Record, all_ran: bool) -> list[str]:
+    score = f"{record.exercise}: {record.score:g} of {record.max_score:g} points"
+    if not all_ran:
+        score += " in the checks that ran."
+    elif record.hidden_remain:
+        passed = "The public checks passed" if record.all_passed else "These are the public checks"
+        score += f". {passed}; more remain, which `grade {record.exercise}` runs."
+    mistakes = [f"Mistake {mistake.id}: {mistake.message}" for mistake in record.mistakes]
+    return [*(f"Note: {note}" for note in record.notes), *mistakes, score]

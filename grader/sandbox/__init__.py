@@ -1,0 +1,1 @@
+"""Starts processes, and runs a submission in one under limits enforced from outside."""

@@ -1,0 +1,79 @@
+"""A program kept loaded in a worker, which is replaced whenever a call ends it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from grader.course.manifest import Limits
+from grader.errors import GraderFault
+from grader.sandbox.watchdog import Stopped
+from grader.sandbox.worker import Host, Worker
+from grader.submission.model import Program
+from grader.worker.channel import ProtocolError
+from grader.worker.messages import Packed, Raised, Reply
+from grader.worker.wire import unpack
+
+# The first torch.optim object imports torch._dynamo, which takes longer than most exercises.
+PRELOAD = ("torch", "torch._dynamo")
+# A confined worker could import this too, but would have to rebuild the font cache each time.
+_PYPLOT = "matplotlib.pyplot"
+_PYPLOT_USERS = ("matplotlib", "pylab", "seaborn")
+# Bounds the time that a file full of endless loops can cost.
+_MAX_STOPPED_STEPS = 5
+
+
+class LoadedProgram:
+    def __init__(
+        self, host: Host, program: Program, limits: Limits, packages: Sequence[str]
+    ) -> None:
+        self.program = program
+        self.failed_steps: dict[int, Raised | Stopped] = {}
+        self.device = host.device
+        self._host = host
+        self._limits = limits
+        self._preload = [*PRELOAD, *packages]
+        if any(name.partition(".")[0] in _PYPLOT_USERS for name in program.imports):
+            self._preload.append(_PYPLOT)
+        self._worker: Worker | None = None
+
+    def load(self) -> Worker:
+        """A worker that has run every top-level statement that can be run."""
+        while not (self._worker and self._worker.alive):
+            worker = self._worker = Worker(self._host, self._limits, self.program, self._preload)
+            if self._host.confinement and worker.ready.sandbox_problem:
+                worker.stop()
+                raise GraderFault(f"The sandbox failed: {worker.ready.sandbox_problem}.")
+            self._run_steps(worker)
+        return self._worker
+
+    def _run_steps(self, worker: Worker) -> None:
+        stopped = {i: how for i, how in self.failed_steps.items() if isinstance(how, Stopped)}
+        for index, step in enumerate(self.program.steps):
+            if index in stopped:
+                continue
+            if len(stopped) >= _MAX_STOPPED_STEPS and index > max(stopped):
+                self.failed_steps[index] = Stopped("crash", "was given up on before this line")
+                continue
+            try:
+                reply = worker.execute(step)
+            except Stopped as stop:
+                self.failed_steps[index] = stop
+                return
+            if isinstance(reply, Raised):
+                self.failed_steps[index] = reply
+
+    def call(self, experiment: bytes, arguments: Packed, seed: int) -> tuple[Reply, Any]:
+        """The reply, and its decoded value if it has one. Raises Stopped."""
+        worker = self.load()
+        reply = worker.call(experiment, arguments, seed)
+        if isinstance(reply, Raised):
+            if reply.cause in ("memory", "device"):  # the process is of no further use
+                worker.stop()
+            return reply, None
+        try:
+            return reply, unpack(reply.value)
+        except ProtocolError:
+            raise worker.garbled() from None
+
+    def unload(self) -> None:
+        if self._worker:
+            self._worker.stop()

@@ -1,0 +1,71 @@
+"""Which files a confined worker may read: Python, the libraries, and nothing of the course."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+
+from grader.worker.messages import Confinement
+
+_SYSTEM = [
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/usr/local/cuda",
+    "/usr/local/nvidia",
+    "/usr/share/fonts",
+    "/usr/share/zoneinfo",
+    "/sys/devices/system/cpu",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    "/dev/urandom",
+]
+# Any installation of the grader carries the solutions of the built-in course.
+_INSTALLED_COURSES = ["grader/builtin", "*-packages/grader", "python*/*-packages/grader"]
+
+
+def confinement_hiding(private: Iterable[Path]) -> Confinement:
+    """Landlock only grants, so a folder with something private below it is granted in parts."""
+    python = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
+    packages = [f for f in (*site.getsitepackages(), site.getusersitepackages()) if f in sys.path]
+    shared_libraries = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    roots = {Path(root).resolve() for root in (*_SYSTEM, *python, *packages, *shared_libraries)}
+    hidden = {path.resolve() for path in private}
+    hidden |= {
+        found.resolve()
+        for root in roots
+        for pattern in _INSTALLED_COURSES
+        for found in root.glob(pattern)
+    }
+    ancestors = {parent for path in hidden for parent in path.parents}
+    confinement = Confinement([], [], [])
+
+    def grant(path: Path) -> None:
+        if path in hidden or not os.access(path, os.R_OK):
+            return
+        if path not in ancestors:
+            kind = confinement.readable_folders if path.is_dir() else confinement.readable_files
+            kind.append(str(path))
+            return
+        confinement.listable_folders.append(str(path))
+        for entry in path.iterdir():
+            # Where a link leads is granted in its own right, or not at all.
+            if not entry.is_symlink():
+                grant(entry)
+
+    for root in sorted(roots):
+        if not _covered(root, roots, hidden):
+            grant(root)
+    return confinement
+
+
+def _covered(root: Path, roots: set[Path], hidden: set[Path]) -> bool:
+    """Whether the walk from another root reaches this one."""
+    nearest = next((p for p in root.parents if p in roots or p in hidden), None)
+    return nearest is not None and nearest not in hidden

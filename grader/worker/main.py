@@ -1,0 +1,67 @@
+"""A worker's life: be set up, lock itself in, then answer requests until the judge hangs up."""
+
+import contextlib
+import os
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from grader.worker import devices
+from grader.worker import probes as probes  # loaded now: this folder is unreadable later
+from grader.worker import simulated as simulated
+from grader.worker import trace as trace
+from grader.worker.channel import Channel
+from grader.worker.messages import Ready, Request, Setup
+from grader.worker.runner import Runner
+
+if sys.platform == "linux":
+    from grader.worker import confine
+
+
+def serve(connection: socket.socket) -> None:
+    channel = Channel(connection)
+    setup = msgspec.msgpack.decode(channel.receive(), type=Setup)
+    _move_in(setup.files)
+    sandbox_problem = "it was not asked for"
+    if sys.platform == "linux" and setup.confinement:
+        # Before the device is opened: Landlock binds only threads that start after it.
+        sandbox_problem = confine.restrict_files(setup.confinement, setup.device)
+    try:
+        device = devices.activate(setup.device, setup.memory_mb)
+    except devices.DeviceMissing as error:
+        channel.send(msgspec.msgpack.encode(Ready(setup.device, str(error), sandbox_problem)))
+        return
+    if sys.platform == "linux":
+        confine.limit_resources(setup, device.type)
+        sandbox_problem = sandbox_problem or confine.restrict_system_calls(device.type)
+    runner = Runner(setup, device)
+    # The grader's log is not the student's to write to.
+    os.dup2(1, 2)
+    resolved = device.type if setup.device == "auto" else setup.device
+    channel.send(msgspec.msgpack.encode(Ready(resolved, "", sandbox_problem)))
+    decoder = msgspec.msgpack.Decoder(Request)
+    own_pid = os.getpid()
+    with contextlib.suppress(EOFError):
+        while True:
+            reply = runner.answer(decoder.decode(channel.receive()))
+            if os.getpid() != own_pid:  # a copy that unconfined student code forked
+                os._exit(0)
+            channel.send(msgspec.msgpack.encode(reply))
+
+
+def _move_in(files: dict[str, bytes]) -> None:
+    folder = Path.cwd()
+    for name in ("HOME", "TMPDIR", "TEMP", "TMP"):
+        os.environ[name] = str(folder)
+    tempfile.tempdir = None
+    sys.dont_write_bytecode = True
+    for name, content in files.items():
+        # A name that this file system cannot hold matters only if the code opens it.
+        with contextlib.suppress(OSError, ValueError):
+            path = folder / name
+            if ".." not in path.parts and path.is_relative_to(folder):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)

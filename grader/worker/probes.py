@@ -1,0 +1,103 @@
+"""Ready-made experiments, and tools for writing others. All of it runs in the worker."""
+
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+def call(code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    return getattr(code, name)(*args, **kwargs)
+
+
+def arguments_after(
+    code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    call(code, name, args, kwargs)
+    return args
+
+
+def gradients(
+    code: ModuleType,
+    name: str,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    wrt: Sequence[int],
+    upstream: Tensor,
+) -> tuple[Any, list[Tensor | None]]:
+    """The output, and what flows back from it to the arguments at the positions `wrt`."""
+    leaves = [args[position].requires_grad_() for position in wrt]
+    output = call(code, name, args, kwargs)
+    if isinstance(output, Tensor) and output.requires_grad and output.shape == upstream.shape:
+        torch.autograd.backward(output, upstream.to(output))
+    return output, [leaf.grad for leaf in leaves]
+
+
+def nudged_outputs(
+    code: ModuleType,
+    name: str,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    position: int,
+    step: float,
+) -> list[Any]:
+    """The outputs with each entry of one argument in turn raised, then lowered, by `step`."""
+    outputs = []
+    for index in range(args[position].numel()):
+        for change in (step, -step):
+            nudged = [arg.clone() if isinstance(arg, Tensor) else arg for arg in args]
+            nudged[position].view(-1)[index] += change
+            outputs.append(call(code, name, nudged, kwargs))
+    return outputs
+
+
+def linear(weight: Tensor, bias: Tensor) -> nn.Linear:
+    """An `nn.Linear` with copies of these (out, in) and (out,) values, on their device."""
+    layer = nn.Linear(weight.shape[1], weight.shape[0])
+    layer.weight = nn.Parameter(weight.detach().clone())
+    layer.bias = nn.Parameter(bias.detach().clone())
+    return layer
+
+
+class Spy(nn.Module):
+    """Wraps a model, and notes the input and the modes of each forward pass in `passes`."""
+
+    def __init__(self, model: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self.model = model
+        self.passes: list[dict[str, Any]] = []
+
+    def forward(self, x: Tensor) -> Tensor:
+        self.passes.append(
+            {
+                "input": x.detach().clone(),
+                "training": self.training,
+                "grad": torch.is_grad_enabled(),
+            }
+        )
+        return self.model(x)
+
+
+def describe_figure(figure: Any) -> dict[str, Any] | None:
+    """The lines, point sets and legend of a matplotlib Figure. None for anything else."""
+    from matplotlib.figure import Figure
+
+    if not isinstance(figure, Figure):
+        return None
+
+    def series(artist: Any, points: Any) -> dict[str, Any]:
+        pairs = points.tolist()
+        return {
+            "label": str(artist.get_label()),
+            "x": [pair[0] for pair in pairs],
+            "y": [pair[1] for pair in pairs],
+        }
+
+    legends = [*figure.legends, *(axes.get_legend() for axes in figure.axes)]
+    return {
+        "lines": [series(line, line.get_xydata()) for axes in figure.axes for line in axes.lines],
+        "scatters": [series(c, c.get_offsets()) for axes in figure.axes for c in axes.collections],
+        "legend": [text.get_text() for legend in legends if legend for text in legend.get_texts()],
+    }

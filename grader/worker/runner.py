@@ -1,0 +1,171 @@
+"""Runs a submission's statements and the judge's experiments, and describes how they ended."""
+
+import copy
+import dis
+import importlib.machinery
+import marshal
+import os
+import pickle
+import random
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType, TracebackType
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from grader.worker.clues import clue
+from grader.worker.messages import (
+    MAX_FRAMES,
+    MAX_TEXT,
+    Call,
+    Execute,
+    Raised,
+    Reply,
+    Request,
+    Returned,
+    Setup,
+)
+from grader.worker.output import CapturedOutput
+from grader.worker.wire import pack, unpack
+
+_OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
+_RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+class Runner:
+    def __init__(self, setup: Setup, device: torch.device) -> None:
+        self._setup = setup
+        self._device = device
+        self._folder = os.getcwd()
+        self._output = CapturedOutput(setup.output_kb << 10)
+        self._backward_passes = 0
+        self._modules = _create_modules(setup.modules, Path(self._folder))
+        self._count_backward_passes()
+        _load_data_in_this_process()
+
+    def answer(self, request: Request) -> Reply:
+        self._output.begin()
+        self._backward_passes = 0
+        try:
+            self._reset(request.seed if isinstance(request, Call) else 0)
+            value = pack(self._run(request))
+        except BaseException as error:
+            return self._describe(request.serial, error)
+        return Returned(request.serial, value, self._scrub(self._output.text()))
+
+    def _run(self, request: Request) -> object:
+        if isinstance(request, Execute):
+            return exec(marshal.loads(request.code), vars(self._modules[request.module]))
+        experiment = pickle.loads(request.experiment)
+        args, kwargs = unpack(request.arguments, self._device)
+        return experiment(self._modules[self._setup.main_module], *args, **kwargs)
+
+    def _reset(self, seed: int) -> None:
+        """Undo the global settings that an earlier call may have left behind."""
+        os.chdir(self._folder)
+        torch.set_grad_enabled(True)
+        torch.set_default_dtype(torch.float32)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")
+        random.seed(seed)
+        np.random.seed(seed)
+        if self._device.type == "cpu":
+            torch.default_generator.manual_seed(seed)  # a tenth of the cost of seeding them all
+        else:
+            torch.manual_seed(seed)
+
+    def _count_backward_passes(self) -> None:
+        backward = torch.autograd.backward
+
+        def counted(*args: Any, **kwargs: Any) -> None:
+            backward(*args, **kwargs)
+            self._backward_passes += 1
+
+        torch.autograd.backward = counted
+
+    def _describe(self, serial: int, error: BaseException) -> Raised:
+        entries: list[TracebackType] = []
+        entry = error.__traceback__
+        while entry:
+            entries.append(entry)
+            entry = entry.tb_next
+        names = self._setup.source_names
+        own = [entry for entry in entries if entry.tb_frame.f_code.co_filename in names]
+        # torch raises NotImplementedError too; only the student's own `raise` means "to do".
+        raised_here = own and own[-1] is entries[-1] and _stopped_at_raise(own[-1])
+        try:
+            text = str(error) + clue(error, [entry.tb_frame for entry in own])
+            text = self._scrub(text[: 10 * MAX_TEXT])[:MAX_TEXT]
+        except Exception:
+            text = ""
+        return Raised(
+            serial=serial,
+            kind=self._scrub(type(error).__name__)[:MAX_TEXT],
+            text=text,
+            frames=[(e.tb_frame.f_code.co_filename, e.tb_lineno or 0) for e in own[-MAX_FRAMES:]],
+            cause=self._cause(error, text, bool(raised_here)),
+            backward_passes=self._backward_passes,
+            output=self._scrub(self._output.text()),
+        )
+
+    def _cause(
+        self, error: BaseException, text: str, raised_here: bool
+    ) -> Literal["error", "todo", "memory", "device", "simulation"]:
+        if isinstance(error, NotImplementedError) and raised_here:
+            return "todo"
+        if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(text):
+            return "memory"
+        if self._device.type == "cuda" and "CUDA error" in text:
+            return "device"
+        if self._setup.device == "sim":
+            from grader.worker.simulated import is_limit
+
+            if is_limit(error):
+                return "simulation"
+        return "error"
+
+    def _scrub(self, text: str) -> str:
+        """Drop what differs from run to run, so that the record does not."""
+        text = re.sub(r" at 0x[0-9a-fA-F]+", "", text.replace(self._folder, "."))
+        return text.encode(errors="replace").decode()
+
+
+def _stopped_at_raise(entry: TracebackType) -> bool:
+    return entry.tb_frame.f_code.co_code[entry.tb_lasti] == _RAISE
+
+
+def _create_modules(files: dict[str, str], folder: Path) -> dict[str, ModuleType]:
+    modules: dict[str, ModuleType] = {}
+    for name in sorted(files):
+        path = folder / files[name]
+        module = modules[name] = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        is_package = path.name == "__init__.py" or any(n.startswith(f"{name}.") for n in files)
+        module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=is_package)
+        module.__package__ = module.__spec__.parent
+        if is_package:
+            module.__path__ = [str(path.parent)]
+        parent, _, child = name.rpartition(".")
+        if parent in modules:
+            setattr(modules[parent], child, module)
+    # Last, so that a file of the student's never hides a library.
+    sys.path.append(str(folder))
+    return modules
+
+
+def _load_data_in_this_process() -> None:
+    """A worker may start no process, so `num_workers` is honoured in name only."""
+    iterate: Callable[[Any], Any] = DataLoader.__iter__
+
+    def iterate_here(loader: Any) -> Any:
+        if loader.num_workers:
+            loader = copy.copy(loader)
+            vars(loader).update(num_workers=0, timeout=0)
+        return iterate(loader)
+
+    DataLoader.__iter__ = iterate_here  # type: ignore[method-assign,assignment]

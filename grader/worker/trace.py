@@ -1,0 +1,77 @@
+"""Watches a short training run, to explain why its parameters did not move."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.optim.optimizer import register_optimizer_step_post_hook
+from torch.overrides import TorchFunctionMode
+
+_ARITHMETIC = {"mul", "rmul", "div", "truediv", "add", "sub", "neg"}
+_CLEARED = "the gradients were already cleared when the update read them"
+
+
+class Trace(TorchFunctionMode):
+    """Wrap the call in `with Trace() as trace`, and return `trace.story` from the experiment.
+
+    The story is the same however the loop is written. It comes from the student's process, so it
+    may explain a failure but must never earn a point.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.story = "`backward` never ran, so there were no gradients to follow"
+        self._leaves: list[Tensor] = []
+        self._settled = False
+
+    def __enter__(self) -> Self:
+        self._hook = register_optimizer_step_post_hook(self._note_step)
+        super().__enter__()  # type: ignore[no-untyped-call]
+        return self
+
+    def __exit__(self, *details: Any) -> None:
+        self._hook.remove()
+        super().__exit__(*details)  # type: ignore[no-untyped-call]
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if not self._settled:
+            if func in (Tensor.backward, torch.autograd.backward) and args:
+                self._leaves = list(_leaves_of(args[0]))
+                self.story = "`backward` ran, but no update used the gradients"
+            elif func is torch.autograd.grad:
+                self._settle("gradients were computed")
+            elif getattr(func, "__name__", "").strip("_") in _ARITHMETIC:
+                self._note_arithmetic([arg for arg in args if isinstance(arg, Tensor)])
+        return func(*args, **(kwargs or {}))
+
+    def _note_arithmetic(self, operands: list[Tensor]) -> None:
+        gradients = [leaf.grad for leaf in self._leaves if leaf.grad is not None]
+        if {t.data_ptr() for t in operands} & {gradient.data_ptr() for gradient in gradients}:
+            moves = any(gradient.any() for gradient in gradients)
+            self._settle("an update was computed, but not stored in them" if moves else _CLEARED)
+
+    def _note_step(self, optimizer: torch.optim.Optimizer, *_: object) -> None:
+        if self._settled or not self._leaves:
+            return
+        held = [tensor for group in optimizer.param_groups for tensor in group["params"]]
+        if not {id(tensor) for tensor in held} & {id(leaf) for leaf in self._leaves}:
+            self._settle("the optimizer holds other tensors than those that received gradients")
+        elif not any(tensor.grad is not None and tensor.grad.any() for tensor in held):
+            self._settle(_CLEARED)
+
+    def _settle(self, story: str) -> None:
+        self.story, self._settled = story, True
+
+
+def _leaves_of(loss: Tensor | Sequence[Tensor]) -> Iterator[Tensor]:
+    nodes: list[Any] = [part.grad_fn for part in ([loss] if isinstance(loss, Tensor) else loss)]
+    seen = set()
+    while nodes:
+        if (node := nodes.pop()) is not None and node not in seen:
+            seen.add(node)
+            nodes += [parent for parent, _ in node.next_functions]
+            if hasattr(node, "variable"):
+                yield node.variable
