@@ -28,8 +28,7 @@ _BY_EXCEPTION = [
     ),
     Mistake(
         "dtype-mismatch",
-        raises=r"(?i)^RuntimeError: .*(same dtype|expected scalar type|found dtype).*(double|float64)"
-        r"|^RuntimeError: Found dtype Double",
+        raises=r"(?i)^RuntimeError: .*(same dtype|scalar type|found dtype).*(double|float64)",
         says="""A float64 tensor met a float32 one in an operation that wants both alike. torch
         makes float32 unless told otherwise, and NumPy makes float64. Look at which dtype your own
         tensors get, and which the arguments have.""",

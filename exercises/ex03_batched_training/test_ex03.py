@@ -1,5 +1,7 @@
 """Public checks for ex03."""
 
+import math
+
 import pytest
 import torch
 
@@ -18,7 +20,7 @@ from grader import (
     is_close,
 )
 
-NEVER = 1.0  # a target that no accuracy exceeds
+NEVER = math.inf  # a target that no accuracy exceeds
 
 
 def model_inputs(rng, dtype=torch.float32):
@@ -132,7 +134,7 @@ def test_first_step(student, reference, rng):
     def one_epoch(code, data, lr):
         """Called `train_batched` with `max_epochs=1`."""
         with Trace() as trace:
-            return code.train_batched(*data, lr, 1.0, 1), trace.story
+            return code.train_batched(*data, lr, math.inf, 1), trace.story
 
     data, lr = training_data(rng), rng.number(0.04, 0.08)
     features = data[0].shape[1]
@@ -162,15 +164,15 @@ def test_later_steps(student, reference, rng):
 def test_stopping(student, reference, rng):
     """Training stops after the first epoch whose validation accuracy exceeds the target."""
     # Every error shrinks by about a fifth an epoch, so the accuracies rise in clear steps.
-    x, val_x = rng.uniform(6, 1, low=1, high=1.2), rng.uniform(4, 1, low=1, high=1.2)
+    x, val_x = rng.uniform(6, 1, low=1, high=1.2), torch.tensor([[0.9], [1.1], [1.6], [2.4]])
     slope, lr = rng.number(4, 6), 0.045
-
-    def epochs(code, val_slope, target):
-        return len(train(code, [x, slope * x, val_x, val_slope * val_x], lr, target, 20)[2])
-
     target = 1 - (1 - 1 / slope) * 0.8**6.5
-    right = [epochs(reference, val_slope, target) for val_slope in (0.75 * slope, slope, -slope)]
-    counts = [epochs(student, val_slope, target) for val_slope in (0.75 * slope, slope, -slope)]
+    # The lines that the model reaches early, late and never.
+    line = slope * val_x / 2 + slope * x.mean() / 2
+    out_of_reach = line * torch.tensor([[0.5], [1.5], [0.6], [1.6]])
+    runs = [[x, slope * x, val_x, val_y] for val_y in (0.7 * line, 0.9 * line, out_of_reach)]
+    counts = [len(train(student, data, lr, target, 20)[2]) for data in runs]
+    right = [len(train(reference, data, lr, target, 20)[2]) for data in runs]
     expect(
         counts == right,
         "Three runs, on the same training rows with other validation targets, took the wrong "

@@ -36,8 +36,8 @@ def _show(value: Any, depth: int) -> str:
         parts.append(f"... {len(value)} in all")
     elif isinstance(value, tuple) and len(value) == 1:
         parts[0] += ","
-    opening, closing = {list: "[]", tuple: "()"}.get(type(value), "{}")
-    return opening + ", ".join(parts) + closing
+    brackets = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"
+    return brackets[0] + ", ".join(parts) + brackets[1]
 
 
 def _show_array(value: torch.Tensor | np.ndarray[Any, Any]) -> str:
@@ -46,7 +46,7 @@ def _show_array(value: torch.Tensor | np.ndarray[Any, Any]) -> str:
     if (dtype := dtype_name(value)) != "float32":
         details.append(dtype)
     numbers = "..."
-    if value.ndim <= 4 and math.prod(value.shape):
+    if value.ndim <= 4 and 0 not in value.shape:
         if isinstance(value, torch.Tensor):
             value = (value.float() if dtype == "bfloat16" else value).numpy(force=True)
         text = np.array2string(

@@ -92,9 +92,9 @@ def _outside_values(function: FunctionType) -> Iterator[tuple[str, object]]:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         yield name, cell.cell_contents
     for step in _instructions(function.__code__):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
-            if not step.argval.startswith("__"):
-                yield step.argval, function.__globals__[step.argval]
+        is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and not step.argval.startswith("__")
+        if is_global and step.argval in function.__globals__:
+            yield step.argval, function.__globals__[step.argval]
     for name, parameter in inspect.signature(function).parameters.items():
         if not isinstance(parameter.default, int | float | str | None):
             yield name, parameter.default

@@ -53,11 +53,9 @@ class ChecksPlugin:
             config.addinivalue_line("markers", marker)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if isinstance(collector, pytest.Module) and (
-            exercise := exercise_of_checks(collector.path)
-        ):
-            if collector.path.name == exercise.hidden_checks.name:
-                _make_importable(exercise.public_checks)
+        exercise = isinstance(collector, pytest.Module) and exercise_of_checks(collector.path)
+        if exercise and collector.path.name == exercise.hidden_checks.name:
+            _make_importable(exercise.public_checks)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
@@ -109,9 +107,10 @@ class ChecksPlugin:
         elif outcome.failure:
             verdict = "failed"
             text = outcome.failure.message if _ATTEMPT in item.stash else _details(attempt, outcome)
-        keywords = dict.fromkeys(item.keywords, 1)
+        keywords: Any = dict.fromkeys(item.keywords, 1)
+        phase: Any = call.when
         return pytest.TestReport(
-            item.nodeid, item.location, keywords, verdict, text, call.when, duration=call.duration
+            item.nodeid, item.location, keywords, verdict, text, phase, duration=call.duration
         )
 
     @pytest.fixture

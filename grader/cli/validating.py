@@ -54,8 +54,9 @@ def validate(
     if not exercises:
         raise UsageError(f"{course.root / 'exercises'} holds no exercise.")
     scope = Scope(range(seed, seed + seeds), not no_mistakes, mutate)
-    sandbox = "off" if no_sandbox else "if available"
-    settings = Settings(course_root=str(course.root), device=device, sandbox=sandbox)
+    settings = Settings(
+        course_root=str(course.root), device=device, sandbox="off" if no_sandbox else "if available"
+    )
     errors = Console(stderr=True)
     bar = Progress(console=errors, transient=True, disable=not errors.is_terminal)
     with JudgePool(settings, jobs) as pool, bar:

@@ -4,11 +4,12 @@ Only public checks count as evidence, so a name says nothing about hidden inputs
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from grader.checking.attempt import Attempt
+from grader.checking.check import Check
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.outcome import WRONG, Outcome
 from grader.course.mistakes import Catalogue, KnownVariant
@@ -109,10 +110,15 @@ class Diagnosis:
         unexplained = False
         with self._surveyor(known) as survey:
             for outcome in evidence:
-                if outcome.failure and (symptom := survey.symptom(outcome.check)):
+                if not outcome.failure:
+                    continue
+                # First, because a mistake that fails a short check can make a long one slow.
+                if any(map(survey.symptom, self._passed_prerequisites(outcome.check))):
+                    return None
+                if symptom := survey.symptom(outcome.check):
                     seen = outcome.failure.symptom
                     found[outcome.check.id] = likeness(seen, symptom, known.variant.raises)
-                elif outcome.failure:
+                else:
                     unexplained = True
             best = max(found.values(), default=Likeness.DIFFERENT)
             differs = Likeness.DIFFERENT in found.values()
@@ -125,6 +131,13 @@ class Diagnosis:
         explained = frozenset(id for id, alike in found.items() if alike)
         complete = not (differs or unexplained)
         return _Match(known.mistake.id, known.variant.function, explained, best, complete)
+
+    def _passed_prerequisites(self, check: Check) -> Iterator[Check]:
+        """Direct or not, each after its own."""
+        for earlier in self._attempt.outcomes.values():
+            if earlier.check.name in check.needs and not earlier.failure:
+                yield from self._passed_prerequisites(earlier.check)
+                yield earlier.check
 
     def _declared(self, function: str, symptoms: dict[str, Symptom]) -> list[_Match]:
         """The mistakes that a check named itself, or that an exception gives away."""
@@ -152,9 +165,17 @@ class Diagnosis:
         for known in self._catalogue.variants:
             if known.variant.function in causes:
                 with self._surveyor(known) as survey:
-                    if all(_reproduces(survey, known, outcome) for outcome in outcomes):
+                    if all(self._reproduces(survey, known, outcome) for outcome in outcomes):
                         return False
         return True
+
+    def _reproduces(self, survey: Survey, known: KnownVariant, outcome: Outcome) -> bool:
+        if any(map(survey.symptom, self._passed_prerequisites(outcome.check))):
+            return False
+        symptom, failure = survey.symptom(outcome.check), outcome.failure
+        return bool(
+            symptom and failure and likeness(failure.symptom, symptom, known.variant.raises)
+        )
 
     def _name(self, match: _Match) -> None:
         outcomes = [o for id, o in self._attempt.outcomes.items() if id in match.explained]
@@ -166,12 +187,3 @@ class Diagnosis:
         raised_at = outcomes[0].failure and outcomes[0].failure.location
         location = raised_at or self._attempt.location_of(match.function)
         self._named.setdefault(match.id, NamedMistake(match.id, says, location))
-
-
-def _reproduces(survey: Survey, known: KnownVariant, outcome: Outcome) -> bool:
-    symptom = survey.symptom(outcome.check)
-    return bool(
-        symptom
-        and outcome.failure
-        and likeness(outcome.failure.symptom, symptom, known.variant.raises)
-    )

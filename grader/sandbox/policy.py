@@ -34,7 +34,7 @@ def confinement_hiding(private: Iterable[Path]) -> Confinement:
     """Landlock only grants, so a folder with something private below it is granted in parts."""
     python = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
     packages = [f for f in (*site.getsitepackages(), site.getusersitepackages()) if f in sys.path]
-    shared_libraries = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    shared_libraries = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     roots = {Path(root).resolve() for root in (*_SYSTEM, *python, *packages, *shared_libraries)}
     hidden = {path.resolve() for path in private}
     hidden |= {

@@ -11,8 +11,8 @@ class DeviceMissing(Exception):
 
 def activate(name: str, memory_mb: int) -> torch.device:
     if name == "auto":
-        available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-        name = next((kind for kind, is_there in available.items() if is_there()), "cpu")
+        fallback = "mps" if torch.backends.mps.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() else fallback
     if name == "cuda":
         return _activate_cuda(memory_mb)
     # Code that picks a GPU whenever there is one must score the same on every machine.

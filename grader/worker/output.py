@@ -38,7 +38,7 @@ class CapturedOutput:
     def begin(self) -> None:
         self._sink.kept.clear()
         self._stream = sys.stdout = sys.stderr = io.TextIOWrapper(
-            self._sink,  # type: ignore[type-var]
+            self._sink,
             encoding="utf-8",
             errors="backslashreplace",
             write_through=True,
@@ -57,5 +57,7 @@ class CapturedOutput:
         if not (self._sink.full and (file or sys.stdout) is self._stream):
             self._real_print(*values, file=file, **options)
 
-    def _show_warning(self, message: Warning | str, category: type[Warning], *_: Any) -> None:  # type: ignore[misc]
+    def _show_warning(
+        self, message: Warning | str, category: type[Warning], *_: Any, **__: Any
+    ) -> None:
         self._sink.write(f"{category.__name__}: {message}\n".encode(errors="replace"))

@@ -60,7 +60,8 @@ class Runner:
 
     def _run(self, request: Request) -> object:
         if isinstance(request, Execute):
-            return exec(marshal.loads(request.code), vars(self._modules[request.module]))
+            exec(marshal.loads(request.code), vars(self._modules[request.module]))
+            return None
         experiment = pickle.loads(request.experiment)
         args, kwargs = unpack(request.arguments, self._device)
         return experiment(self._modules[self._setup.main_module], *args, **kwargs)
@@ -168,4 +169,4 @@ def _load_data_in_this_process() -> None:
             vars(loader).update(num_workers=0, timeout=0)
         return iterate(loader)
 
-    DataLoader.__iter__ = iterate_here  # type: ignore[method-assign,assignment]
+    DataLoader.__iter__ = iterate_here  # type: ignore[method-assign]

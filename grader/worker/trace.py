@@ -9,6 +9,8 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from torch.overrides import TorchFunctionMode
 
 _ARITHMETIC = {"mul", "rmul", "div", "truediv", "add", "sub", "neg"}
+_UNCONNECTED = "`backward` ran on a loss that is connected to nothing"
+_UNUSED = "`backward` ran, but no update used the gradients"
 _CLEARED = "the gradients were already cleared when the update read them"
 
 
@@ -20,7 +22,7 @@ class Trace(TorchFunctionMode):
     """
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.story = "`backward` never ran, so there were no gradients to follow"
         self._leaves: list[Tensor] = []
         self._settled = False
@@ -40,7 +42,7 @@ class Trace(TorchFunctionMode):
         if not self._settled:
             if func in (Tensor.backward, torch.autograd.backward) and args:
                 self._leaves = list(_leaves_of(args[0]))
-                self.story = "`backward` ran, but no update used the gradients"
+                self.story = _UNUSED if self._leaves else _UNCONNECTED
             elif func is torch.autograd.grad:
                 self._settle("gradients were computed")
             elif getattr(func, "__name__", "").strip("_") in _ARITHMETIC:

@@ -1,4 +1,4 @@
-"""Values as bounded plain data. Decoding builds containers, numbers and arrays, and runs nothing."""
+"""Values as bounded plain data. Decoding builds containers and arrays, and runs nothing."""
 
 import math
 import re

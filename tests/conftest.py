@@ -1,0 +1,22 @@
+import pytest
+from browser import browser, page  # noqa: F401
+from support import ROOT
+
+from grader.judging.jobs import CACHE_VARIABLE, Settings
+from grader.judging.pool import JudgePool
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """Answer keys are shared between tests, and kept out of the user's own cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CACHE_VARIABLE, str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def pool(cache_folder):
+    """A warm judge for the built-in course. Starting one takes seconds, a job a tenth of one."""
+    with JudgePool(Settings(course_root=str(ROOT), cache_folder=str(cache_folder))) as judges:
+        yield judges
