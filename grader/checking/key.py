@@ -4,15 +4,13 @@ import contextlib
 import hashlib
 import os
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import msgspec
-import torch
 
-import grader
 from grader.checking.failure import Symptom
 from grader.course.exercise import Exercise
+from grader.course.fingerprint import fingerprint
 from grader.worker.messages import Packed
 
 
@@ -34,7 +32,7 @@ class AnswerKey:
         self.changed = False
         self._path = None
         if cache_folder:
-            name = hashlib.sha256(repr((_inputs_digest(exercise), seed, device)).encode())
+            name = hashlib.sha256(repr((fingerprint(exercise), seed, device)).encode())
             self._path = cache_folder / f"{exercise.id}-{name.hexdigest()[:32]}.key"
             # A key that is absent or damaged is computed again.
             with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
@@ -52,21 +50,3 @@ class AnswerKey:
             with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
                 file.write(hashlib.sha256(data).digest() + data)
             os.replace(file.name, self._path)
-
-
-@cache
-def _inputs_digest(exercise: Exercise) -> str:
-    """Covers all that an answer depends on, which a student's working copy is not."""
-    digest = hashlib.sha256(torch.__version__.encode())
-    package = Path(grader.__file__).parent
-    files = [
-        *(path for path in package.rglob("*.py") if not path.is_relative_to(package / "builtin")),
-        *exercise.solution_folder.parent.glob("*.py"),
-        *exercise.solution_folder.rglob("*"),
-        *(path for path in exercise.folder.rglob("*") if path.stem != exercise.id),
-    ]
-    for path in sorted(files):
-        if path.is_file() and "__pycache__" not in path.parts:
-            digest.update(path.name.encode(errors="replace"))
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()

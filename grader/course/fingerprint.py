@@ -1,0 +1,37 @@
+"""A digest of all that a grade depends on, besides the submission, the seed and the device."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from grader.course.exercise import Exercise
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def fingerprint(exercise: Exercise) -> str:
+    """Covers the checks, reference, limits, grader and torch, but not the task or working copy."""
+    solution = exercise.solution_folder
+    files = [
+        *solution.parent.glob("*.py"),
+        *(path for path in solution.rglob("*") if path.parent.name != "alternatives"),
+        *(p for p in exercise.folder.rglob("*") if p.stem != exercise.id and p != exercise.task),
+    ]
+    return hashlib.sha256(_software() + _digest(files)).hexdigest()
+
+
+@cache
+def _software() -> bytes:
+    sources = (p for p in _PACKAGE.rglob("*.py") if not p.is_relative_to(_PACKAGE / "builtin"))
+    return version("torch").encode() + _digest(sources)
+
+
+def _digest(files: Iterable[Path]) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(files):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.name.encode(errors="replace"))
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.digest()
