@@ -54,12 +54,11 @@ class Attempt:
             if not outcome.touched:
                 self.fault = AuthorError(f"{check.place}: `{check.id}` never calls the student.")
             return outcome
+        files = (check.exercise.public_checks.name, check.exercise.hidden_checks.name)
         lines = tuple(
             line
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename.endswith(
-                (check.exercise.public_checks.name, check.exercise.hidden_checks.name)
-            )
+            if frame.f_code.co_filename.endswith(files)
         )
         place = f"{check.item.path}, line {lines[0]}" if lines else check.place
         failure = _as_failure(error)

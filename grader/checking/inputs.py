@@ -16,7 +16,7 @@ class Inputs:
 
     def __init__(self, seed: bytes) -> None:
         # Unlike torch's generators, RandomState gives the same numbers in every version.
-        self._random = np.random.RandomState(np.frombuffer(seed, "<u4"))
+        self._random = np.random.RandomState(np.random.PCG64(int.from_bytes(seed)))
 
     def sizes(self, count: int, low: int = 2, high: int = 9) -> list[int]:
         """Distinct sizes from low to high inclusive, so that swapped axes show."""
@@ -44,6 +44,6 @@ class Inputs:
 
     def nonzero(self, *shape: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
         """Values 0.5 to 2 away from zero. Both signs occur whenever there are two values."""
-        values = self.uniform(*shape, low=0.5, high=2, dtype=dtype)
-        negative = self.permutation(values.numel()).reshape(shape) % 2 == 1
-        return torch.where(negative, -values, values)
+        values = self._random.uniform(0.5, 2, shape)
+        signs = 1 - 2 * (self._random.permutation(values.size) % 2)
+        return torch.tensor(values * signs.reshape(shape), dtype=dtype)

@@ -42,8 +42,7 @@ class Solution:
             raise AuthorError(f"{place}: {error}") from error
 
     def loaded(self, program: Program) -> LoadedProgram:
-        manifest = self.exercise.manifest
-        return LoadedProgram(self.host, program, manifest.limits, manifest.packages)
+        return LoadedProgram(self.host, program, self.exercise)
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
         question = hashlib.sha256(arguments.tree + arguments.arrays).digest()

@@ -14,39 +14,39 @@ MANIFEST = "exercise.yaml"
 class Exercise:
     folder: Path  # <course>/exercises/ex03_batched_training
 
-    @property
+    @cached_property
     def id(self) -> str:
         return self.folder.name.partition("_")[0]
 
-    @property
+    @cached_property
     def course_root(self) -> Path:
         return self.folder.parent.parent
 
-    @property
+    @cached_property
     def solution_folder(self) -> Path:
         return self.course_root / "solutions" / self.folder.name
 
-    @property
+    @cached_property
     def task(self) -> Path:
         return self.folder / "README.md"
 
-    @property
+    @cached_property
     def stub(self) -> Path:
         return self.folder / f"{self.id}.py"
 
-    @property
+    @cached_property
     def public_checks(self) -> Path:
         return self.folder / f"test_{self.id}.py"
 
-    @property
+    @cached_property
     def reference(self) -> Path:
         return self.solution_folder / f"{self.id}.py"
 
-    @property
+    @cached_property
     def hidden_checks(self) -> Path:
         return self.solution_folder / f"test_{self.id}_hidden.py"
 
-    @property
+    @cached_property
     def mistakes(self) -> Path:
         return self.solution_folder / "mistakes.py"
 

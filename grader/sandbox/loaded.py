@@ -1,10 +1,10 @@
 """A program kept loaded in a worker, which is replaced whenever a call ends it."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from grader.course.manifest import Limits
+from grader.course.exercise import Exercise
 from grader.errors import GraderFault
+from grader.sandbox.preload import slow_imports
 from grader.sandbox.watchdog import Stopped
 from grader.sandbox.worker import Host, Worker
 from grader.submission.model import Program
@@ -12,27 +12,18 @@ from grader.worker.channel import ProtocolError
 from grader.worker.messages import Packed, Raised, Reply
 from grader.worker.wire import unpack
 
-# The first torch.optim object imports torch._dynamo, which takes longer than most exercises.
-PRELOAD = ("torch", "torch._dynamo")
-# A confined worker could import this too, but would have to rebuild the font cache each time.
-_PYPLOT = "matplotlib.pyplot"
-_PYPLOT_USERS = ("matplotlib", "pylab", "seaborn")
 # Bounds the time that a file full of endless loops can cost.
 _MAX_STOPPED_STEPS = 5
 
 
 class LoadedProgram:
-    def __init__(
-        self, host: Host, program: Program, limits: Limits, packages: Sequence[str]
-    ) -> None:
+    def __init__(self, host: Host, program: Program, exercise: Exercise) -> None:
         self.program = program
         self.failed_steps: dict[int, Raised | Stopped] = {}
         self.device = host.device
         self._host = host
-        self._limits = limits
-        self._preload = [*PRELOAD, *packages]
-        if any(name.partition(".")[0] in _PYPLOT_USERS for name in program.imports):
-            self._preload.append(_PYPLOT)
+        self._limits = exercise.manifest.limits
+        self._preload = list(slow_imports(program, exercise))
         self._worker: Worker | None = None
 
     def load(self) -> Worker:

@@ -1,7 +1,7 @@
 """Comparing values. What is wrong with their form is reported before their numbers."""
 
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 import torch
@@ -115,6 +115,8 @@ def differing(
     actual: NDArray[np.float64], expected: NDArray[np.float64], rtol: float, atol: float | None
 ) -> NDArray[np.bool_]:
     """Which entries differ. By default, errors are measured against the largest expected entry."""
+    if not (unequal := actual != expected).any():  # the usual case, and quick
+        return cast(NDArray[np.bool_], unequal)
     if atol is None:
         scale = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
         # The floor forgives a sum that cancels, and shrinks so that zeros never pass for 1e-6.
