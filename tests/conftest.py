@@ -4,6 +4,7 @@ from support import ROOT
 
 from grader.judging.jobs import CACHE_VARIABLE, Settings
 from grader.judging.pool import JudgePool
+from grader.sandbox.launch import DAEMON_VARIABLE
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,6 +13,7 @@ def cache_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(CACHE_VARIABLE, str(folder))
+        patch.setenv(DAEMON_VARIABLE, "off")  # no test leaves a process behind
         yield folder
 
 

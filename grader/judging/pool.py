@@ -3,8 +3,9 @@
 import contextlib
 import selectors
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 import msgspec
 
@@ -12,6 +13,7 @@ from grader.course.exercise import Exercise
 from grader.errors import GraderFault, UsageError
 from grader.judging.jobs import Graded, Job, Refused, Settings, Started
 from grader.result.record import Record
+from grader.sandbox.forking import ServerGone
 from grader.sandbox.launch import new_launcher
 from grader.sandbox.process import Launcher
 from grader.worker.channel import Channel
@@ -24,50 +26,72 @@ class _JudgeProcess:
     def __init__(self, launcher: Launcher, settings: Settings) -> None:
         self._child = launcher.start("grader.judging.service:serve", trusted=True)
         self.channel = Channel(self._child.connection)
-        try:
-            self.channel.send(msgspec.msgpack.encode(settings))
-            started = self.receive()
-        except BaseException as error:
-            self.stop()
-            if isinstance(error, EOFError):
-                raise GraderFault("The judge's process ended as it started.") from None
-            raise
-        assert isinstance(started, Started)
-        self.started = started
+        self.started: Started | None = None
+        self.send(settings)
 
-    def receive(self) -> Started | Graded:
+    def send(self, message: Settings | Job) -> None:
+        with contextlib.suppress(EOFError):  # noticed when its answer is read
+            self.channel.send(msgspec.msgpack.encode(message))
+
+    def receive(self) -> Record | None:
+        """Its first message only says that it has started. Raises EOFError if it is gone."""
         message: Started | Graded | Refused = _decode(self.channel.receive())
         if isinstance(message, Refused):
             raise (UsageError if message.usage else GraderFault)(message.message)
-        return message
+        if isinstance(message, Graded):
+            return message.record
+        self.started = message
+        return None
 
     def stop(self) -> None:
-        self._child.stop()
+        with contextlib.suppress(ServerGone):
+            self._child.stop()
+
+
+@dataclass
+class _Task(Generic[Tag]):
+    tag: Tag
+    job: Job
+    rest: Iterator[tuple[Tag, Job]]  # of its run
+    is_retry: bool = False
 
 
 class JudgePool:
-    """Up to `size` judges, started as they are needed. Use it from one thread, in a `with`."""
+    """Up to `size` judges, started as they are needed. Use it from one thread, in a `with`.
 
-    def __init__(self, settings: Settings, size: int = 1) -> None:
+    With `keep_warm`, the libraries stay loaded for the next command.
+    """
+
+    def __init__(self, settings: Settings, size: int = 1, *, keep_warm: bool = False) -> None:
         self._settings = settings
         self._size = size
-        self._launcher = new_launcher()
+        self._launcher = new_launcher(keep_warm)
         self._idle: list[_JudgeProcess] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            while self._idle:
-                self._idle.pop().stop()
-        finally:
-            self._launcher.close()
+        self._stop_idle()
+        self._launcher.close()
+
+    def _stop_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
 
     def environment(self) -> Started:
         """The device and isolation in use. Raises UsageError if the settings cannot be met."""
-        self._idle.append(self._take())
-        return self._idle[-1].started
+        judge = self._take()
+        try:
+            while judge.started is None:
+                judge.receive()
+        except BaseException as error:
+            judge.stop()
+            if isinstance(error, EOFError):
+                raise GraderFault("The judge's process ended as it started.") from None
+            raise
+        self._idle.append(judge)
+        return judge.started
 
     def grade(self, job: Job) -> Record:
         [(_, record)] = self.grade_all([(None, job)])
@@ -82,45 +106,62 @@ class JudgePool:
         waiting = map(iter, runs)
         with selectors.DefaultSelector() as busy:
 
+            def assign(task: _Task[Tag]) -> None:
+                judge = self._take()
+                busy.register(judge.channel, selectors.EVENT_READ, (judge, task))
+                judge.send(task.job)
+
             def advance(run: Iterator[tuple[Tag, Job]]) -> None:
                 if entry := next(run, None):
-                    judge = self._take()
-                    busy.register(judge.channel, selectors.EVENT_READ, (judge, run, *entry))
-                    # A judge that is gone is noticed below, as the end of its connection.
-                    with contextlib.suppress(EOFError):
-                        judge.channel.send(msgspec.msgpack.encode(entry[1]))
+                    assign(_Task(*entry, run))
+
+            def refill() -> None:
+                while len(busy.get_map()) < self._size and (run := next(waiting, None)):
+                    advance(run)
 
             try:
-                while True:
-                    while len(busy.get_map()) < self._size and (run := next(waiting, None)):
-                        advance(run)
-                    if not busy.get_map():
-                        return
+                refill()
+                while busy.get_map():
                     key, _ = busy.select()[0]
-                    judge, run, tag, job = busy.unregister(key.fileobj).data
-                    yield tag, self._finish(judge, job)
-                    advance(run)
+                    judge, task = key.data
+                    try:
+                        if (record := judge.receive()) is None:
+                            continue
+                        busy.unregister(key.fileobj)
+                        self._idle.append(judge)
+                    except EOFError:
+                        busy.unregister(key.fileobj)
+                        judge.stop()
+                        self._stop_idle()  # if it went with the fork server, so did they
+                        if not task.is_retry:
+                            assign(_Task(task.tag, task.job, task.rest, is_retry=True))
+                            continue
+                        record = self._lost(task.job)
+                    # First, so that the judge works while the caller does.
+                    advance(task.rest)
+                    refill()
+                    yield task.tag, record
             finally:
                 for key in busy.get_map().values():
                     key.data[0].stop()
 
     def _take(self) -> _JudgeProcess:
-        return self._idle.pop() if self._idle else _JudgeProcess(self._launcher, self._settings)
-
-    def _finish(self, judge: _JudgeProcess, job: Job) -> Record:
-        self._idle.append(judge)
+        if self._idle:
+            return self._idle.pop()
         try:
-            reply = judge.receive()
-        except EOFError:
-            self._idle.pop().stop()
-            exercise = Exercise(Path(self._settings.course_root, "exercises", job.exercise))
-            return Record(
-                exercise=exercise.id,
-                title=exercise.manifest.title,
-                status="ungraded",
-                score=None,
-                max_score=0.0,
-                message="The judge's process ended before it had a verdict.",
-            )
-        assert isinstance(reply, Graded)
-        return reply.record
+            return _JudgeProcess(self._launcher, self._settings)
+        except ServerGone:
+            self._launcher.close()
+            self._launcher = new_launcher()
+            return _JudgeProcess(self._launcher, self._settings)
+
+    def _lost(self, job: Job) -> Record:
+        exercise = Exercise(Path(self._settings.course_root, "exercises", job.exercise))
+        return Record(
+            exercise=exercise.id,
+            title=exercise.manifest.title,
+            status="ungraded",
+            score=None,
+            max_score=0.0,
+            message="The judge's process ended before it had a verdict.",
+        )

@@ -16,10 +16,12 @@ import socket
 import sys
 import tempfile
 import traceback
+from collections.abc import Callable
 from typing import NoReturn
 
 import msgspec
 
+from grader.sandbox import daemon
 from grader.sandbox.forking import MAX_MESSAGE, Forked, ForkingLauncher, ForkRequest
 from grader.sandbox.process import (
     SCRATCH_PREFIX,
@@ -31,46 +33,70 @@ from grader.sandbox.process import (
 
 
 class _Server:
-    def __init__(self, requests: socket.socket) -> None:
-        self._requests = requests
+    """Serves until its last client is gone or, with a `listener`, until it has been idle."""
+
+    def __init__(self, client: socket.socket, listener: socket.socket | None, stamp: bytes) -> None:
+        self._listener = listener
+        self._stamp = stamp
         self._children: dict[socket.socket, Forked] = {}
         self._selector = selectors.PollSelector()
+        self._watch(client, self._answer_request)
+        if listener:
+            self._watch(listener, self._accept)
 
     def serve(self) -> None:
-        owner = sys.stdin  # never written to; it closes when the owner ends, however that happens
-        for source in (owner, self._requests):
-            self._selector.register(source, selectors.EVENT_READ, source)
-        try:
-            while True:
-                for key, _ in self._selector.select():
-                    if key.data is owner:
-                        return
-                    if key.data is not self._requests:
-                        self._stop(key.data)
-                    elif not self._answer_request():
-                        return
-        finally:
-            for child in self._children.values():
-                kill_group(child.pid)
-            for leash in list(self._children):
-                self._stop(leash)
+        while watched := self._selector.get_map():
+            is_idle = self._listener is not None and len(watched) == 1
+            events = self._selector.select(daemon.IDLE_SECONDS if is_idle else None)
+            if not events:
+                return
+            key, _ = events[0]  # one at a time, since a handler can close other sockets
+            key.data(key.fileobj)
 
-    def _answer_request(self) -> bool:
-        message, descriptors, _, _ = socket.recv_fds(self._requests, MAX_MESSAGE, 3)
+    def _watch(self, source: socket.socket, handler: Callable[[socket.socket], None]) -> None:
+        self._selector.register(source, selectors.EVENT_READ, handler)
+
+    def _drop(self, source: socket.socket) -> None:
+        self._selector.unregister(source)
+        source.close()
+
+    def _accept(self, listener: socket.socket) -> None:
+        client, _ = listener.accept()
+        if daemon.peer(client) is None:
+            client.close()
+        else:
+            self._watch(client, self._greet)
+
+    def _greet(self, client: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            greeting = client.recv(daemon.MAX_GREETING)
+            if greeting == self._stamp:
+                client.send(daemon.WELCOME)
+                self._selector.modify(client, selectors.EVENT_READ, self._answer_request)
+                return
+            if greeting and self._listener:  # out of date: make way for a new server
+                self._drop(self._listener)
+                self._listener = None
+        self._drop(client)
+
+    def _answer_request(self, client: socket.socket) -> None:
+        message = b""
+        with contextlib.suppress(ConnectionError):
+            message, descriptors, _, _ = socket.recv_fds(client, MAX_MESSAGE, 3)
         if not message:
-            return False
+            self._drop(client)
+            return
         request = msgspec.msgpack.decode(message, type=ForkRequest)
         leash = socket.socket(fileno=descriptors.pop(0))
         try:
             forked = self._children[leash] = _fork(request, descriptors)
-            self._selector.register(leash, selectors.EVENT_READ, leash)
+            self._watch(leash, self._stop)
         except Exception as error:
             forked = Forked(problem="".join(traceback.format_exception_only(error))[:1000].strip())
         for descriptor in descriptors:
             os.close(descriptor)
         with contextlib.suppress(OSError):
             leash.send(msgspec.msgpack.encode(forked))
-        return True
 
     def _stop(self, leash: socket.socket) -> None:
         child = self._children.pop(leash)
@@ -112,7 +138,13 @@ def _become_child(entry: str, descriptors: list[int], scratch: str) -> NoReturn:
     run_entry(entry, connection, *map(ForkingLauncher, shared))
 
 
-if __name__ == "__main__":
+def _main(client: str, listener: str = "", stamp: str = "") -> None:
     gc.disable()  # importing torch makes no garbage worth the search
-    _Server(socket.socket(fileno=int(sys.argv[1]))).serve()
+    importlib.import_module("grader.worker.main")  # while the client is still getting ready
+    listening = socket.socket(fileno=int(listener)) if listener else None
+    _Server(socket.socket(fileno=int(client)), listening, bytes.fromhex(stamp)).serve()
     os._exit(0)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -32,7 +32,7 @@ class SpawningLauncher:
         role = "trusted" if trusted else "worker"
         with far_connection:
             process = subprocess.Popen(
-                python_command(__name__, entry, role, *preload),
+                python_command("grader.sandbox.spawning", entry, role, *preload),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[] if sys.platform == "win32" else [far_connection.fileno()],

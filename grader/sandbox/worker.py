@@ -41,6 +41,20 @@ class Host:
     confinement: Confinement | None
 
 
+def setup_for(host: Host, limits: Limits, program: Program) -> Setup:
+    return Setup(
+        device=host.device,
+        confinement=host.confinement,
+        memory_mb=limits.memory_mb,
+        disk_mb=limits.disk_mb,
+        output_kb=limits.output_kb,
+        files=program.files,
+        modules=program.modules,
+        main_module=program.module,
+        source_names=frozenset(source.name for source in program.sources),
+    )
+
+
 class Worker:
     def __init__(
         self,
@@ -55,17 +69,7 @@ class Worker:
         self._start_deadline = time.monotonic() + _START_SECONDS
         self._channel = Channel(self._child.connection, self._poll)
         self._exit_status: int | None = None
-        setup = Setup(
-            device=host.device,
-            confinement=host.confinement,
-            memory_mb=limits.memory_mb,
-            disk_mb=limits.disk_mb,
-            output_kb=limits.output_kb,
-            files=program.files,
-            modules=program.modules,
-            main_module=program.module,
-            source_names=frozenset(source.name for source in program.sources),
-        )
+        setup = setup_for(host, limits, program)
         try:
             self._channel.send(msgspec.msgpack.encode(setup))
             self.ready = msgspec.msgpack.decode(self._channel.receive(), type=Ready)

@@ -126,6 +126,8 @@ def restrict_system_calls(device: str) -> str:
         rule(call)
     for call in _IGNORED_CALLS:
         rule(call, action=seccomp.ERRNO(0))
+    for call in ("listxattr", "llistxattr", "flistxattr"):  # an answer that shutil.copy2 expects
+        rule(call, action=seccomp.ERRNO(errno.ENOTSUP))
     for call in ("socket", "execve", "fork", "vfork"):
         rule(call, action=seccomp.ERRNO(errno.EPERM))
     # Before Linux 6.2, Landlock lets a read-only open truncate.

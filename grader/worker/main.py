@@ -24,7 +24,7 @@ if sys.platform == "linux":
 def serve(connection: socket.socket) -> None:
     channel = Channel(connection)
     setup = msgspec.msgpack.decode(channel.receive(), type=Setup)
-    _move_in(setup.files)
+    move_in(setup.files)
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
         # Before the device is opened: Landlock binds only threads that start after it.
@@ -52,7 +52,7 @@ def serve(connection: socket.socket) -> None:
             channel.send(msgspec.msgpack.encode(reply))
 
 
-def _move_in(files: dict[str, bytes]) -> None:
+def move_in(files: dict[str, bytes]) -> None:
     folder = Path.cwd()
     for name in ("HOME", "TMPDIR", "TEMP", "TMP"):
         os.environ[name] = str(folder)

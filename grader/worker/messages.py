@@ -80,5 +80,16 @@ class Raised(Struct, tag=True):
     output: Output
 
 
+class Replay(Struct):
+    """All that a debugger needs to repeat the call on which a check failed."""
+
+    check: str
+    setup: Setup
+    sources: dict[str, str]  # texts by name
+    steps: list[Execute]
+    call: Call
+    raises: bool  # it ended in an exception, within the student's code
+
+
 Request = Execute | Call
 Reply = Returned | Raised

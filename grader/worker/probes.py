@@ -31,7 +31,8 @@ def gradients(
     leaves = [args[position].requires_grad_() for position in wrt]
     output = call(code, name, args, kwargs)
     if isinstance(output, Tensor) and output.requires_grad and output.shape == upstream.shape:
-        torch.autograd.backward(output, upstream.to(output))
+        # Passing `upstream` to backward would import SymPy, which takes half a second.
+        torch.autograd.backward((output * upstream.to(output)).sum())
     return output, [leaf.grad for leaf in leaves]
 
 

@@ -52,13 +52,13 @@ class Runner:
         self._output.begin()
         self._backward_passes = 0
         try:
-            self._reset(request.seed if isinstance(request, Call) else 0)
-            value = pack(self._run(request))
+            self.reset(request.seed if isinstance(request, Call) else 0)
+            value = pack(self.run(request))
         except BaseException as error:
             return self._describe(request.serial, error)
         return Returned(request.serial, value, self._scrub(self._output.text()))
 
-    def _run(self, request: Request) -> object:
+    def run(self, request: Request) -> object:
         if isinstance(request, Execute):
             exec(marshal.loads(request.code), vars(self._modules[request.module]))
             return None
@@ -66,7 +66,7 @@ class Runner:
         args, kwargs = unpack(request.arguments, self._device)
         return experiment(self._modules[self._setup.main_module], *args, **kwargs)
 
-    def _reset(self, seed: int) -> None:
+    def reset(self, seed: int) -> None:
         """Undo the global settings that an earlier call may have left behind."""
         os.chdir(self._folder)
         torch.set_grad_enabled(True)
