@@ -1,4 +1,4 @@
-"""A pytest-style autograder for PyTorch exercises. These names are the authoring API."""
+"""A pytest-style autograder for PyTorch exercises. These names are its whole API."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from grader.checking.toolkit.values import is_close as is_close
     from grader.course.mistakes import Mistake as Mistake
     from grader.course.mistakes import Variant as Variant
+    from grader.notebook import check as check
     from grader.worker.probes import Spy as Spy
     from grader.worker.probes import describe_figure as describe_figure
     from grader.worker.probes import linear as linear
@@ -40,6 +41,7 @@ _EXPORTS = {
         "as_number as_numbers as_parts as_tensor assert_close expect is_close"
     ),
     "course.mistakes": "Mistake Variant",
+    "notebook": "check",
     "worker.probes": "Spy describe_figure linear",
     "worker.trace": "Trace",
 }

@@ -8,6 +8,7 @@ from grader.checking.check import Check
 from grader.checking.display import show
 from grader.checking.failure import CheckFailed
 from grader.result.record import CheckResult, CheckStatus, Figure, Location
+from grader.worker.messages import Call
 
 # The student's code ran, or was meant to, and the result was wrong.
 WRONG = ("failed", "error", "timeout", "memory")
@@ -21,6 +22,7 @@ class Outcome:
     tried: str = ""  # these three describe the last call
     inputs: dict[str, Any] = field(default_factory=dict)
     output: str = ""
+    call: Call | None = None  # the last that reached the student's code
     figures: list[Figure] = field(default_factory=list)
     mistake: str | None = None
 

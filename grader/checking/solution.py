@@ -1,12 +1,15 @@
 """The instructor's side of grading one exercise with one seed."""
 
 import hashlib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.checking.key import Answer, AnswerKey
 from grader.course.exercise import Exercise
+from grader.course.mistakes import Catalogue, load_catalogue
 from grader.errors import AuthorError, GraderFault, Unreadable, UsageError
 from grader.sandbox.loaded import LoadedProgram
 from grader.sandbox.watchdog import Stopped
@@ -16,18 +19,24 @@ from grader.submission.program import prepare
 from grader.worker.messages import Packed, Raised
 from grader.worker.wire import unpack
 
+_catalogue = cache(load_catalogue)
+
 
 class Solution:
     """Answers for the reference from the key, and runs it only for what the key lacks."""
 
     def __init__(self, exercise: Exercise, seed: int, host: Host, cache: Path | None) -> None:
-        if not exercise.reference.is_file():
+        if not (exercise.reference.is_file() or exercise.is_handout):
             raise UsageError(f"{exercise.id} has no reference solution at {exercise.reference}.")
         self.exercise = exercise
         self.seed = seed
         self.host = host
         self.key = AnswerKey(exercise, seed, host.device, cache)
         self._running: LoadedProgram | None = None
+        self._data = exercise.data_files()
+
+    def catalogue(self) -> Catalogue:
+        return _catalogue(self.exercise)
 
     @cached_property
     def source(self) -> str:
@@ -42,6 +51,8 @@ class Solution:
             raise AuthorError(f"{place}: {error}") from error
 
     def loaded(self, program: Program) -> LoadedProgram:
+        if self._data:  # first, so that nothing handed in takes the place of a data file
+            program = replace(program, files=self._data | program.files | self._data)
         return LoadedProgram(self.host, program, self.exercise)
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
@@ -62,8 +73,11 @@ class Solution:
             fault = GraderFault if stop.ending == "wall" else AuthorError
             raise fault(f"the reference solution {stop}") from stop
         if isinstance(reply, Raised):
-            line = f" at line {reply.frames[-1][1]}" if reply.frames else ""
-            raise AuthorError(f"the reference solution raised {reply.kind}{line}: {reply.text}")
+            who = "the experiment on the reference solution"
+            if reply.frames:
+                place = f"{self.exercise.reference}, line {reply.frames[-1][1]}"
+                who = f"the reference solution, at {place},"
+            raise AuthorError(f"{who} raised {reply.kind}: {reply.text}")
         return reply.value
 
     def rest(self) -> None:

@@ -15,7 +15,7 @@ from grader.errors import AuthorError
 from grader.sandbox.loaded import LoadedProgram
 from grader.sandbox.watchdog import Stopped
 from grader.worker import probes
-from grader.worker.messages import Packed, Raised
+from grader.worker.messages import Call, Packed, Raised
 from grader.worker.wire import TooLarge, pack
 
 
@@ -120,6 +120,7 @@ class Student(Code):
             if name in names and definition.problem:
                 self._outcome.tried, self._outcome.inputs = "", {}
                 raise explain.from_problem(definition.problem)
+        self._outcome.call = Call(0, experiment, arguments, seed)
         try:
             reply, value = self._loaded.call(experiment, arguments, seed)
         except Stopped as stop:

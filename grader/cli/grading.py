@@ -1,6 +1,7 @@
 """`grade EXERCISE` and `grade all`."""
 
-import os
+import shlex
+import tempfile
 import webbrowser
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from rich.console import Console
 
-from grader.cli import options
-from grader.cli.desk import Desk, write_file
+from grader.cli import completion, options
+from grader.cli.debugging import debug
+from grader.cli.desk import Desk, shown_path, write_file
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.errors import UsageError
@@ -19,7 +22,6 @@ from grader.judging.jobs import Settings, job_for, user_cache_folder
 from grader.judging.pool import JudgePool
 from grader.report.junit import render_junit
 from grader.report.terminal import print_overview, print_record
-from grader.report.text import printable
 from grader.result.record import Record
 from grader.result.student_view import for_student
 
@@ -54,7 +56,9 @@ class _Grading:
     staff: bool
     no_sandbox: bool
 
-    def grade(self, paths: dict[Exercise, Path | None], judges: int = 1) -> list[Record]:
+    def grade(
+        self, paths: dict[Exercise, Path | None], judges: int = 1, **job_fields: Any
+    ) -> list[Record]:
         settings = Settings(
             course_root=str(self.course.root),
             device=self.device,
@@ -62,9 +66,10 @@ class _Grading:
             cache_folder=user_cache_folder(),
         )
         jobs = [
-            job_for(e, path, seed=self.seed, hidden=not self.public) for e, path in paths.items()
+            job_for(e, path, seed=self.seed, hidden=not self.public, **job_fields)
+            for e, path in paths.items()
         ]
-        with JudgePool(settings, judges) as pool:
+        with JudgePool(settings, judges, keep_warm=True) as pool:
             finished = dict(pool.grade_all(enumerate(jobs)))
         records = [finished[index] for index in sorted(finished)]
         return records if self.staff else [for_student(record) for record in records]
@@ -80,8 +85,18 @@ class _Grading:
 
     def tell(self, label: str, path: Path) -> None:
         if not self.as_json:
-            shown = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
-            click.echo(f"{label}: {printable(shown)}")
+            click.echo(f"{label}: {shown_path(path)}")
+
+
+def rerun_command(exercise: Exercise, file: Path | None) -> str:
+    """The running command's way of grading `exercise`, with the options that affect a result."""
+    context = click.get_current_context()
+    words = ["grade", exercise.id, *([shown_path(file)] if file else [])]
+    for name in ("course", "device", "seed"):
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            value = context.params[name]
+            words += [f"--{name}", shown_path(value.root) if name == "course" else str(value)]
+    return shlex.join(words)
 
 
 def exit_status(records: list[Record]) -> int:
@@ -99,25 +114,49 @@ class _WithoutName(click.Command):
 
 
 @click.command(cls=_WithoutName, short_help="Grade one exercise, as in `grade ex03 [FILE]`.")
-@click.argument("name", metavar="EXERCISE")
+@click.argument("name", metavar="EXERCISE", shell_complete=completion.exercise_ids)
 @click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
 @click.option("--open", "open_report", is_flag=True, help="Show the report in a browser.")
+@click.option(
+    "--check",
+    metavar="NAME",
+    default="",
+    shell_complete=completion.check_names,
+    help="Run one check, after those that it needs. Your progress stays as it was.",
+)
+@click.option(
+    "--pdb", is_flag=True, help="Debug the first public check that fails. The code runs unconfined."
+)
 @_grading_options
-def grade_exercise(name: str, file: Path | None, open_report: bool, **given: Any) -> None:
+def grade_exercise(
+    name: str, file: Path | None, open_report: bool, check: str, pdb: bool, **given: Any
+) -> None:
     """Grade FILE (a .py file, a notebook, a folder or a zip), or else the working copy."""
-    grading = _Grading(**given)
+    grading = _Grading(**given | ({"public": True} if pdb else {}))
+    if pdb and grading.as_json:
+        raise UsageError("--pdb needs the terminal, so it cannot go with --json.")
+    if open_report and (check or pdb):
+        raise UsageError("A run with --check or --pdb writes no report to open.")
     desk = Desk(grading.course)
     exercise = grading.course.exercise(name)
     if not (path := file or desk.working_copy(exercise)):
         raise UsageError(
             f"There is no {exercise.stub.name} here. Name your file: `grade {exercise.id} FILE`."
         )
-    [record] = grading.grade({exercise: path})
-    grading.show([record], lambda console: print_record(record, console))
-    report = desk.keep(record)
-    grading.tell("Report", report)
-    if open_report and not webbrowser.open(report.as_uri()):
-        click.echo("No browser was found to show the report in.", err=True)
+    command = "" if pdb else rerun_command(exercise, file)
+    with tempfile.TemporaryDirectory() as scratch:
+        replay = Path(scratch, "replay")
+        [record] = grading.grade(
+            {exercise: path}, only=check, replay_file=str(replay) if pdb else ""
+        )
+        grading.show([record], lambda console: print_record(record, console, command, bool(check)))
+        if pdb:
+            debug(replay)
+    if not (check or pdb):
+        report = desk.keep(record)
+        grading.tell("Report", report)
+        if open_report and not webbrowser.open(report.as_uri()):
+            click.echo("No browser was found to show the report in.", err=True)
     raise click.exceptions.Exit(exit_status([record]))
 
 

@@ -3,11 +3,11 @@
 import click
 import msgspec
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from grader.cli import options
-from grader.cli.desk import Desk
+from grader.cli.desk import Desk, Progress, shown_path
 from grader.course.course import Course
 from grader.report.text import format_points, printable
 
@@ -25,12 +25,27 @@ def list_exercises(course: Course, as_json: bool) -> None:
         ]
         click.echo(msgspec.json.encode(rows))
         return
-    table = Table.grid(padding=(0, 2))
+    upcoming = desk.upcoming()
+    table = Table.grid("", "", "", Column(justify="right"), "", padding=(0, 2))
     for exercise, last in progress.items():
-        score = f"{format_points(last.score)} / {format_points(last.max_score)}" if last else ""
-        state = Text("passed", "green") if last and last.passed else Text()
-        table.add_row(Text(exercise.id), Text(printable(exercise.manifest.title)), score, state)
-    upcoming = next((e for e, last in progress.items() if not (last and last.passed)), None)
+        shown = last if last and last.started else None
+        score = f"{format_points(shown.score)} / {format_points(shown.max_score)}" if shown else ""
+        state = _state(shown, bool(last) and desk.edited_since_graded(exercise))
+        names = map(Text, map(printable, (exercise.id, exercise.manifest.title)))
+        table.add_row(">" if exercise == upcoming else "", *names, score, state)
+    passed = sum(last.passed for last in progress.values() if last)
     console = Console(highlight=False)
     console.print(Text(printable(course.manifest.title), "bold"), "", table, "", sep="\n")
-    console.print(Text(f"Next: grade {upcoming.id}" if upcoming else "Every exercise has passed."))
+    click.echo(f"{passed} of {len(progress)} passed.")
+    if upcoming and (copy := desk.working_copy(upcoming)):
+        name = printable(upcoming.id)
+        click.echo(f"Next: read `grade show {name}`, edit {shown_path(copy)}, run `grade {name}`.")
+    elif upcoming:
+        click.echo("Next: make a workspace with `grade init DIR`.")
+
+
+def _state(last: Progress | None, is_edited: bool) -> Text:
+    if not last:
+        return Text("not graded yet" if is_edited else "", "dim")
+    state = Text("passed", "green") if last.passed else Text("in progress", "yellow")
+    return state + Text(", edited since" if is_edited else "", "dim")

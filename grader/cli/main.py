@@ -6,7 +6,9 @@ import traceback
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
+from grader.cli.completion import exercise_ids
 from grader.errors import GraderFault, UsageError
 from grader.report.text import printable
 
@@ -16,9 +18,19 @@ _COMMANDS = {
     _EXERCISE: "grader.cli.grading:grade_exercise",
     "all": "grader.cli.grading:grade_all",
     "list": "grader.cli.listing:list_exercises",
+    "init": "grader.cli.copying:init",
+    "show": "grader.cli.reading:show",
+    "hint": "grader.cli.reading:hint",
+    "watch": "grader.cli.watching:watch",
+    "new": "grader.cli.authoring:new",
+    "release": "grader.cli.copying:release",
+    "batch": "grader.cli.batch:batch",
+    "adjust": "grader.cli.adjust:adjust",
+    "export": "grader.cli.export:export",
+    "daemon": "grader.cli.daemon:daemon",
     "validate": "grader.cli.validating:validate",
 }
-_SHARED_OPTIONS_WITH_VALUES = ("--course", "--device", "--seed", "--junit")
+_SHARED_OPTIONS_WITH_VALUES = ("--course", "--device", "--seed", "--junit", "--check")
 _INTERRUPTED = 130
 
 
@@ -28,6 +40,12 @@ class _Grade(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return pkgutil.resolve_name(_COMMANDS[cmd_name]) if cmd_name in _COMMANDS else None
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem[str]]:
+        """Without importing the commands, as click would for their help texts."""
+        commands = [name for name in _COMMANDS if name != _EXERCISE and name.startswith(incomplete)]
+        words = map(CompletionItem, [*exercise_ids(ctx, None, incomplete), *commands])
+        return [*words, *click.Command.shell_complete(self, ctx, incomplete)]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The first word, wherever the options stand, is a command or else an exercise."""
@@ -66,7 +84,7 @@ class _Grade(click.Group):
 )
 @click.version_option(package_name="torch-grader")
 def main() -> None:
-    """Grade PyTorch exercises, and name what went wrong. Try `grade list`, then `grade ex03`.
+    """Grade PyTorch exercises, and name what went wrong. Start with `grade init DIR`.
 
     Exit status: 0 all passed, 1 not all passed, 2 wrong call or unusable input, 3 grader fault.
     """

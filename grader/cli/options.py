@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from grader.cli import completion
 from grader.course.course import find_course
 from grader.judging.jobs import DEVICES, PRACTICE_SEED
 
@@ -19,8 +20,11 @@ course = click.option(
     "--course",
     type=click.Path(path_type=Path, file_okay=False),
     metavar="DIR",
-    callback=lambda context, _, given: None if context.resilient_parsing else find_course(given),
+    callback=lambda context, _, given: given if context.resilient_parsing else find_course(given),
     help="The course. Default: the one around this folder, else the built-in one.",
+)
+exercise_or_next = click.argument(
+    "name", metavar="[EXERCISE]", required=False, shell_complete=completion.exercise_ids
 )
 device = click.option(
     "--device",

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.text import Text
 
-from grader.cli import options
+from grader.cli import completion, options
 from grader.course.course import Course
 from grader.errors import UsageError
 from grader.judging.jobs import Settings
@@ -21,7 +21,7 @@ _MAX_PROBLEMS = 30
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[EXERCISE]...")
+@click.argument("names", nargs=-1, metavar="[EXERCISE]...", shell_complete=completion.exercise_ids)
 @click.option("--seeds", type=click.IntRange(1, 1000), default=1, metavar="N", help="Try N seeds.")
 @click.option("--mutate", is_flag=True, help="Also list the reference's mutants that survive.")
 @click.option("--no-mistakes", is_flag=True, help="Try only right answers and the stub.")

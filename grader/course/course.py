@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import string
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from grader.course.exercise import MANIFEST, Exercise
 from grader.course.manifest import CourseManifest, read_manifest
 from grader.errors import UsageError
 
-_COURSE_FILE = Path("exercises", "course.yaml")
+COURSE_FILE = Path("exercises", "course.yaml")
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -22,19 +23,23 @@ class Course:
     def exercise(self, name: str) -> Exercise:
         """Look up `ex03`, `ex3`, `EX03`, or the folder's name or path."""
         spellings = {
-            _plain(spelling): exercise
+            plain_name(spelling): exercise
             for exercise in self.exercises
             for spelling in (exercise.id, exercise.folder.name)
         }
-        wanted = _plain(Path(name).name)
+        wanted = plain_name(Path(name).name)
         if wanted in spellings:
             return spellings[wanted]
-        close = difflib.get_close_matches(wanted, spellings, n=1, cutoff=0.7)
+        # The number or the words of a name, by themselves, are worth a suggestion.
+        for exercise in self.exercises:
+            spellings.setdefault(plain_name(exercise.folder.name.partition("_")[2]), exercise)
+            spellings.setdefault(plain_name(exercise.id).lstrip(string.ascii_letters), exercise)
+        close = difflib.get_close_matches(wanted.partition(".")[0], spellings, n=1, cutoff=0.7)
         advice = f"Did you mean {spellings[close[0]].id}? " if close else ""
         raise UsageError(f"There is no exercise {name!r}. {advice}`grade list` shows them all.")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
 
 
@@ -45,29 +50,33 @@ def builtin_root() -> Path:
 
 
 def enclosing_root(folder: Path) -> Path | None:
-    return next((f for f in (folder, *folder.parents) if (f / _COURSE_FILE).is_file()), None)
+    return next((f for f in (folder, *folder.parents) if (f / COURSE_FILE).is_file()), None)
+
+
+def root_named(given: Path) -> Path:
+    """A course may be named by its exercises/ folder too."""
+    folder = given.resolve()
+    return folder.parent if (folder / COURSE_FILE.name).is_file() else folder
 
 
 def find_course(given: Path | None = None) -> Course:
     """The course given, else the one around the current folder, else the built-in one."""
     if given is None:
         return load_course(enclosing_root(Path.cwd()) or builtin_root())
-    root = given.resolve()
-    if (root / _COURSE_FILE.name).is_file():
-        root = root.parent
-    if not (root / _COURSE_FILE).is_file():
-        raise UsageError(f"{given} is not a course: it has no {_COURSE_FILE.as_posix()}.")
+    root = root_named(given)
+    if not (root / COURSE_FILE).is_file():
+        raise UsageError(f"{given} is not a course: it has no {COURSE_FILE.as_posix()}.")
     return load_course(root)
 
 
 def load_course(root: Path) -> Course:
-    manifest = read_manifest(root / _COURSE_FILE, CourseManifest)
+    manifest = read_manifest(root / COURSE_FILE, CourseManifest)
     exercises: dict[str, Exercise] = {}
     for folder in sorted((root / "exercises").iterdir()):
         exercise = Exercise(folder)
         # A folder with checks and no manifest is an exercise too, so that the gap is reported.
         if not ((folder / MANIFEST).is_file() or exercise.public_checks.is_file()):
             continue
-        if (twin := exercises.setdefault(_plain(exercise.id), exercise)) is not exercise:
+        if (twin := exercises.setdefault(plain_name(exercise.id), exercise)) is not exercise:
             raise UsageError(f"{twin.folder} and {folder} have the same id, {exercise.id}.")
     return Course(root, manifest, tuple(exercises.values()))

@@ -1,5 +1,6 @@
 """One exercise: its manifest and where its files are."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from grader.course.manifest import ExerciseManifest, Signature, parse_signature,
 from grader.errors import UsageError
 
 MANIFEST = "exercise.yaml"
+PRACTICE_KEY = "practice.key"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,27 @@ class Exercise:
     @cached_property
     def public_checks(self) -> Path:
         return self.folder / f"test_{self.id}.py"
+
+    @cached_property
+    def practice_key(self) -> Path:
+        return self.folder / PRACTICE_KEY
+
+    @cached_property
+    def is_handout(self) -> bool:
+        """Whether this is a student's copy, in which the practice key replaces the solutions."""
+        return not self.solution_folder.is_dir()
+
+    def data_files(self) -> dict[str, bytes]:
+        """What lies in `data/`, by the path under which a worker finds it."""
+        files = {}
+        for folder, subfolders, names in os.walk(self.folder / "data", followlinks=True):
+            subfolders[:] = filter(is_content, subfolders)
+            for path in (Path(folder, name) for name in names if is_content(name)):
+                try:
+                    files[path.relative_to(self.folder).as_posix()] = path.read_bytes()
+                except OSError as error:
+                    raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
+        return dict(sorted(files.items()))
 
     @cached_property
     def reference(self) -> Path:
@@ -77,6 +100,12 @@ class Exercise:
     @cached_property
     def signatures(self) -> dict[str, Signature]:
         return {s.name: s for s in map(parse_signature, self.manifest.required)}
+
+
+def is_content(name: str) -> bool:
+    """False for a file or folder that an editor, Python or the system left behind."""
+    leftovers = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+    return not (name.startswith((".", "#")) or name.endswith("~") or name in leftovers)
 
 
 def exercise_of_checks(path: Path) -> Exercise | None:

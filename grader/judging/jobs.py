@@ -33,6 +33,9 @@ class Job(Struct, frozen=True, kw_only=True):
     seed: int = PRACTICE_SEED  # below 2**63
     hidden: bool = True  # whether hidden checks run
     stop_at_failure: bool = False  # for when it only matters whether everything passes
+    only: str = ""  # the name of the one check to run, after those that it needs
+    replay_file: str = ""  # where to write the first failing call, for the debugger
+    key_file: str = ""  # where to write the exercise's practice key, instead of grading
 
 
 class Started(Struct, tag=True):

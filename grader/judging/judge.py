@@ -12,10 +12,15 @@ import pytest
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check, verify_prerequisites
 from grader.checking.plugin import ChecksPlugin
+from grader.checking.practice import read_practice_key
+from grader.checking.selection import named, with_prerequisites
+from grader.checking.shipped import open_solution
 from grader.checking.solution import Solution
 from grader.course.exercise import MANIFEST, Exercise
 from grader.errors import AuthorError, GraderFault, Unreadable, UsageError
 from grader.judging.jobs import Job, Settings
+from grader.judging.key_making import make_practice_key
+from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
 from grader.result.record import Record
 from grader.sandbox.worker import Host
@@ -43,7 +48,13 @@ class Judge:
         checks: list[Check] = []
         try:
             checks = [check for check in self._checks(exercise) if job.hidden or not check.hidden]
-            return self._grade(job, exercise, checks)
+            if job.key_file:
+                key = make_practice_key(self._plugin, exercise, checks, job.seed, self._host)
+                Path(job.key_file).write_bytes(key.encode())
+                return record_for(exercise, checks, self._host, status="missing", score=0.0)
+            wanted = named(checks, job.only) if job.only else checks
+            checks = with_prerequisites(wanted, checks) if job.only else checks
+            return self._grade(job, exercise, checks, wanted)
         except UsageError:
             raise
         except AuthorError as error:
@@ -56,7 +67,9 @@ class Judge:
             exercise, checks, self._host, status="ungraded", score=None, message=message
         )
 
-    def _grade(self, job: Job, exercise: Exercise, checks: list[Check]) -> Record:
+    def _grade(
+        self, job: Job, exercise: Exercise, checks: list[Check], wanted: list[Check]
+    ) -> Record:
         def no_marks(status: str, message: str) -> Record:
             return record_for(
                 exercise, checks, self._host, status=status, score=0.0, message=message
@@ -79,15 +92,19 @@ class Judge:
                 if self._plugin.run(attempt, check).failure and job.stop_at_failure:
                     return graded(attempt, checks, [])
             attempt.loaded.unload()
+            if job.replay_file:
+                write_replay(attempt, wanted, Path(job.replay_file))
             return graded(attempt, checks, diagnose(self._plugin, attempt))
 
     def _new_solution(self, exercise: Exercise, seed: int) -> Solution:
         cache = self._settings.cache_folder
-        return Solution(exercise, seed, self._host, Path(cache) if cache else None)
+        return open_solution(exercise, seed, self._host, Path(cache) if cache else None)
 
     def _checks(self, exercise: Exercise) -> list[Check]:
         if exercise not in self._plugin.checks and exercise not in self._plugin.broken:
             _require_packages(exercise)
+            if exercise.is_handout:  # before an edited file of checks is imported
+                read_practice_key(exercise)
             try:
                 self._collect(exercise)
             except AuthorError as error:

@@ -7,8 +7,9 @@ import pytest
 
 from grader.checking.attempt import Attempt
 from grader.checking.plugin import ChecksPlugin
-from grader.checking.solution import Solution
+from grader.checking.shipped import open_solution
 from grader.course.exercise import Exercise
+from grader.course.receipt import copy_in_use
 from grader.errors import GraderFault, UsageError
 from grader.judging.host import open_host
 from grader.judging.jobs import Settings, user_cache_folder
@@ -44,7 +45,8 @@ class PlainPytest:
     def _new_attempt(self, exercise: Exercise) -> Attempt:
         option = self._config.getoption
         given = option("grader_submission")
-        path = self._config.invocation_params.dir / given if given else exercise.stub
+        own = copy_in_use(exercise.stub, exercise.course_root) or exercise.stub
+        path = self._config.invocation_params.dir / given if given else own
         program = prepare(read_submission(path), exercise)
         root, cache = exercise.course_root, user_cache_folder()
         if root not in self._hosts:
@@ -55,7 +57,7 @@ class PlainPytest:
                 private=(str(path),),
             )
             self._hosts[root] = open_host(self._launcher, settings)
-        solution = Solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
+        solution = open_solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
         return Attempt(solution, program)
 
     def pytest_collection_finish(self) -> None:
@@ -80,9 +82,8 @@ class PlainPytest:
                     raise attempt.fault
                 checks = [outcome.check for outcome in attempt.outcomes.values()]
                 record = graded(attempt, checks, diagnose(self._plugin, attempt))
-                self._summary += _summarise(
-                    record, len(checks) == len(self._plugin.checks[exercise])
-                )
+                all_ran = len(checks) == len(self._plugin.checks[exercise])
+                self._summary += _summarise(record, all_ran, exercise.is_handout)
             except (GraderFault, UsageError) as error:
                 self._summary.append(f"{exercise.id} was not graded. {error}")
             attempt.solution.rest()
@@ -94,12 +95,13 @@ class PlainPytest:
             terminalreporter.line(line)
 
 
-def _summarise(record: Record, all_ran: bool) -> list[str]:
+def _summarise(record: Record, all_ran: bool, is_handout: bool) -> list[str]:
     score = f"{record.exercise}: {record.score:g} of {record.max_score:g} points"
     if not all_ran:
         score += " in the checks that ran."
     elif record.hidden_remain:
         passed = "The public checks passed" if record.all_passed else "These are the public checks"
-        score += f". {passed}; more remain, which `grade {record.exercise}` runs."
+        runner = "your instructor" if is_handout else f"`grade {record.exercise}`"
+        score += f". {passed}; more remain, which {runner} runs."
     mistakes = [f"Mistake {mistake.id}: {mistake.message}" for mistake in record.mistakes]
     return [*(f"Note: {note}" for note in record.notes), *mistakes, score]

@@ -1,7 +1,7 @@
 """Turns a finished attempt into its record."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from grader.checking.attempt import Attempt
@@ -9,14 +9,13 @@ from grader.checking.check import Check
 from grader.checking.explain import skipped_step_notes
 from grader.checking.outcome import WRONG
 from grader.checking.plugin import ChecksPlugin
+from grader.checking.practice import has_hidden_checks
 from grader.course.exercise import Exercise
-from grader.course.mistakes import load_catalogue
 from grader.diagnosis.naming import Diagnosis
 from grader.diagnosis.survey import surveying
 from grader.result.record import NamedMistake, Record
 from grader.sandbox.worker import Host
 
-_catalogue = cache(load_catalogue)
 _MAX_STEP_NOTES = 20
 
 
@@ -25,7 +24,7 @@ def record_for(exercise: Exercise, checks: Sequence[Check], host: Host, /, **fie
         exercise=exercise.id,
         title=exercise.manifest.title,
         max_score=sum(check.hundredths for check in checks) / 100,
-        hidden_remain=exercise.hidden_checks.is_file() and not any(c.hidden for c in checks),
+        hidden_remain=not any(c.hidden for c in checks) and has_hidden_checks(exercise),
         device=host.device,
         isolation="sandbox" if host.confinement else "limits",
         **fields,
@@ -42,7 +41,7 @@ def diagnose(plugin: ChecksPlugin, attempt: Attempt) -> list[NamedMistake]:
         for outcome in outcomes:
             if outcome.status in WRONG:
                 reference.symptom(outcome.check)
-    return Diagnosis(attempt, _catalogue(attempt.solution.exercise), surveyor).run()
+    return Diagnosis(attempt, attempt.solution.catalogue(), surveyor).run()
 
 
 def graded(attempt: Attempt, checks: Sequence[Check], mistakes: list[NamedMistake]) -> Record:

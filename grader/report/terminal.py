@@ -1,5 +1,7 @@
 """The record in a terminal: a line a check, and last the named mistakes and the score."""
 
+from collections.abc import Sequence
+
 from rich.console import Console
 from rich.text import Text
 
@@ -7,17 +9,18 @@ from grader.report import summary
 from grader.report.text import code_spans, format_points, printable, shorten
 from grader.result.record import CheckResult, Location, Record
 
-_MAX_WIDTH = 100
+MAX_WIDTH = 100
 _MAX_NOTES = 8
 _STATUS_STYLES = {"passed": "green", "todo": "yellow", "blocked": "yellow", "skipped": "dim"}
 
 
-def print_record(record: Record, console: Console) -> None:
+def print_record(record: Record, console: Console, command: str = "", only: bool = False) -> None:
+    """With the `command` that graded it, failures say how to rerun them. `only` is for a rerun."""
     screen = _Screen(console)
     screen.write(screen.plain(f"{record.exercise}  {record.title}", "bold"))
     if record.submission:
         screen.write(screen.plain(record.submission, "dim"))
-    _write_checks(screen, record)
+    _write_checks(screen, record, command)
     _write_notes(screen, record.notes)
     for mistake in summary.distinct_mistakes(record):
         screen.gap()
@@ -26,7 +29,7 @@ def print_record(record: Record, console: Console) -> None:
         if mistake.location:
             screen.write(_location(screen, mistake.location), Text("  "))
     screen.gap()
-    _write_score(screen, record)
+    _write_score(screen, record, only)
     screen.flush()
 
 
@@ -47,12 +50,24 @@ def print_overview(records: list[Record], console: Console) -> None:
     screen.flush()
 
 
+def print_hints(hints: Sequence[str], shown: int, ending: str, console: Console) -> None:
+    """The earlier hints come again, dimmed, since each builds on them."""
+    screen = _Screen(console)
+    for number, hint in enumerate(hints[:shown], 1):
+        lead, body = Text(f"Hint {number} of {len(hints)}: ", "bold"), screen.prose(hint)
+        body.stylize("dim" if number < shown else "none")
+        screen.write(body, lead)
+        screen.gap()
+    screen.write(screen.prose(ending))
+    screen.flush()
+
+
 class _Screen:
     """Gathers wrapped lines. A record's strings enter through `plain` or `prose` only."""
 
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._width = min(console.width, _MAX_WIDTH)
+        self._width = min(console.width, MAX_WIDTH)
         self._lines: list[Text] = []
 
     def plain(self, text: str, style: str = "") -> Text:
@@ -76,6 +91,10 @@ class _Screen:
             self._lines.append(line)
             lead = Text(" " * lead.cell_len)
 
+    def write_unbroken(self, line: Text) -> None:
+        """For a command, which has to survive being copied."""
+        self._lines.append(line)
+
     def gap(self) -> None:
         if self._lines[-1]:
             self._lines.append(Text())
@@ -84,7 +103,7 @@ class _Screen:
         self._console.print(Text("\n").join(self._lines), soft_wrap=True)
 
 
-def _write_checks(screen: _Screen, record: Record) -> None:
+def _write_checks(screen: _Screen, record: Record, command: str) -> None:
     word_width = max((len(summary.STATUS_WORDS[c.status]) for c in record.checks), default=0)
     points_width = max((len(_points(check)) for check in record.checks), default=0)
     screen.gap()
@@ -95,7 +114,7 @@ def _write_checks(screen: _Screen, record: Record) -> None:
         title = _title(screen, check)
         screen.write(title + Text(" - see above", "dim") if is_repeat else title, lead)
         if check.status in summary.FAILURES and not is_repeat:
-            _write_failure(screen, check, summary.own_message(check, record))
+            _write_failure(screen, check, summary.own_message(check, record), command)
 
 
 def _points(check: CheckResult) -> str:
@@ -113,7 +132,7 @@ def _title(screen: _Screen, check: CheckResult) -> Text:
     return title
 
 
-def _write_failure(screen: _Screen, check: CheckResult, message: str) -> None:
+def _write_failure(screen: _Screen, check: CheckResult, message: str, command: str) -> None:
     rows = [("", screen.prose(shorten(message, 10, 1000)))] if message else []
     for fact in summary.facts(check):
         text = shorten(fact.text, 6 if fact.label == "printed" else 14, 800)
@@ -122,6 +141,9 @@ def _write_failure(screen: _Screen, check: CheckResult, message: str) -> None:
         rows.append(("your code", _location(screen, check.location)))
     for label, body in rows:
         screen.write(body, Text("    " + (label and label.ljust(11)), "dim"))
+    if command and not check.hidden:
+        rerun = f"{command} --check {check.id.partition('[')[0]}"
+        screen.write_unbroken(screen.plain(f"    {'rerun':<11}{rerun}   # --pdb debugs it", "dim"))
     if rows:
         screen.gap()
 
@@ -139,10 +161,12 @@ def _write_notes(screen: _Screen, notes: list[str]) -> None:
         screen.write(screen.prose(shorten(note, 6, 600)), Text("Note: ", "yellow"))
 
 
-def _write_score(screen: _Screen, record: Record) -> None:
+def _write_score(screen: _Screen, record: Record, only: bool) -> None:
     if record.message:
         screen.write(screen.prose(shorten(record.message, 20, 2000)), Text("  "))
         screen.gap()
     style = "bold green" if record.all_passed else "bold"
     verdict = " ".join([summary.headline(record), *summary.caveats(record)])
+    if only and record.status == "graded":
+        verdict = "Only this check ran, after any that it needs."
     screen.write(Text(verdict), Text(f"Score: {summary.score_text(record)}  ", style))

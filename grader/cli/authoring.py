@@ -1,0 +1,34 @@
+"""`grade new`."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.desk import shown_path
+from grader.course.course import enclosing_root, root_named
+from grader.course.exercise import Exercise
+from grader.errors import UsageError
+from grader.workspace.scaffold import add_exercise
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--course",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="The course, which is started if there is none. Default: the one around this folder.",
+)
+def new(name: str, course: Path | None) -> None:
+    """Add an exercise, such as ex12_softmax, that is ready to be rewritten."""
+    root = root_named(course) if course else enclosing_root(Path.cwd())
+    if root is None:
+        raise UsageError(
+            "There is no course here. Start an empty one by adding `--course DIR`, or copy the "
+            "built-in one with `grade init --instructor DIR`."
+        )
+    written = add_exercise(root, name)
+    for path in written:
+        click.echo(shown_path(path))
+    exercise = Exercise(written[-1].parent.parent)
+    click.echo(f"Rewrite these, and prove them with `grade validate {exercise.id}` in the course.")

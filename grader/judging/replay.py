@@ -1,0 +1,38 @@
+"""Writes down the call on which a submission failed, for the debugger to repeat."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from grader.checking.attempt import Attempt
+from grader.checking.check import Check
+from grader.checking.outcome import WRONG
+from grader.sandbox.watchdog import Stopped
+from grader.sandbox.worker import setup_for
+from grader.worker.messages import Execute, Replay
+
+
+def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> None:
+    """Takes the first public check that went wrong in a call. If there is none, writes nothing."""
+    ids = {check.id for check in preferred}
+    outcomes = sorted(attempt.outcomes.values(), key=lambda outcome: outcome.check.id not in ids)
+    outcome = next(
+        (o for o in outcomes if o.call and o.status in WRONG and not o.check.hidden), None
+    )
+    if not (outcome and outcome.call and outcome.failure):
+        return
+    loaded, limits = attempt.loaded, outcome.check.exercise.manifest.limits
+    replay = Replay(
+        check=outcome.check.id,
+        setup=setup_for(attempt.solution.host, limits, loaded.program),
+        sources={source.name: source.text for source in loaded.program.sources},
+        steps=[
+            Execute(index, step.module, step.code)
+            for index, step in enumerate(loaded.program.steps)
+            if not isinstance(loaded.failed_steps.get(index), Stopped)
+        ],
+        call=outcome.call,
+        raises=outcome.status == "error" and outcome.failure.location is not None,
+    )
+    path.write_bytes(msgspec.msgpack.encode(replay))

@@ -1,0 +1,81 @@
+"""Repeats one call into a submission under pdb. It runs unconfined, on the user's terminal."""
+
+import contextlib
+import linecache
+import pdb
+import sys
+import traceback
+from bdb import BdbQuit
+from pathlib import Path
+from types import FrameType, TracebackType
+from typing import Any
+
+import msgspec
+
+from grader.worker import devices
+from grader.worker.main import move_in
+from grader.worker.messages import Replay
+from grader.worker.runner import Runner
+
+
+class _Debugger(pdb.Pdb):
+    """Steps through the student's own lines only, which have no file on disk to be read from."""
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        super().__init__()
+        self._sources = sources
+        for name, text in sources.items():
+            linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+
+    def is_own(self, frame: FrameType) -> bool:
+        return frame.f_code.co_filename in self._sources
+
+    def canonic(self, filename: str) -> str:
+        return filename if filename in self._sources else super().canonic(filename)
+
+    def stop_here(self, frame: FrameType) -> bool:
+        return self.is_own(frame) and super().stop_here(frame)
+
+    def stop_on_entry(self, frame: FrameType, event: str, _: Any) -> None:
+        if event == "call" and self.is_own(frame):
+            sys.setprofile(None)
+            self.set_trace(frame)
+
+    def examine(self, error: BaseException) -> None:
+        """Open the innermost of the student's frames that `error` passed through."""
+        own = None
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if self.is_own(frame):
+                own = TracebackType(own, frame, frame.f_lasti, line)
+        print(*traceback.format_exception_only(error), sep="", end="")
+        if own:
+            self.reset()
+            self.interaction(None, own)
+
+
+def debug(replay: Replay) -> None:
+    move_in(replay.setup.files)
+    runner = Runner(replay.setup, devices.activate(replay.setup.device, replay.setup.memory_mb))
+    debugger = _Debugger(replay.sources)
+    for step in replay.steps:
+        with contextlib.suppress(Exception, SystemExit):  # the report has told of it
+            runner.run(step)
+    print(f"Debugging {replay.check}. Try `args`, `next`, `p x.shape`, `list` and `quit`.")
+    runner.reset(replay.call.seed)
+    try:
+        try:
+            sys.setprofile(None if replay.raises else debugger.stop_on_entry)
+            value = runner.run(replay.call)
+        finally:
+            sys.setprofile(None)
+            sys.settrace(None)
+    except BdbQuit:
+        return
+    except BaseException as error:
+        debugger.examine(error)
+    else:
+        print(f"The check receives: {value!r}")
+
+
+if __name__ == "__main__":
+    debug(msgspec.msgpack.decode(Path(sys.argv[1]).read_bytes(), type=Replay))

@@ -1,0 +1,47 @@
+"""Gets the practice key of each exercise: from the cache, or else from the judges."""
+
+import contextlib
+import hashlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from grader.checking.practice import decode_key, key_inputs
+from grader.course.exercise import Exercise
+from grader.course.fingerprint import fingerprint
+from grader.errors import GraderFault, UsageError
+from grader.judging.jobs import Job, user_cache_folder
+from grader.judging.pool import JudgePool
+from grader.workspace.tree import write_whole
+
+
+def practice_keys(
+    exercises: Sequence[Exercise], pool: JudgePool
+) -> Iterator[tuple[Exercise, bytes]]:
+    """In the order in which they are ready. An interrupted run leaves the finished ones cached."""
+    missing = {}
+    for exercise in exercises:
+        cached = _cache_file(exercise)
+        try:
+            decode_key(key := cached.read_bytes(), cached)
+        except (OSError, UsageError):
+            missing[exercise] = cached
+        else:
+            yield exercise, key
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = {
+            e: Job(exercise=e.folder.name, submission=None, key_file=str(Path(scratch, e.id)))
+            for e in missing
+        }
+        for exercise, record in pool.grade_all(jobs.items()):
+            if record.status == "ungraded":
+                raise GraderFault(f"{exercise.id} has no practice key. {record.message}")
+            key = Path(jobs[exercise].key_file).read_bytes()
+            with contextlib.suppress(UsageError):  # a cache that cannot be written only costs time
+                write_whole(missing[exercise], key)
+            yield exercise, key
+
+
+def _cache_file(exercise: Exercise) -> Path:
+    name = hashlib.sha256(repr((fingerprint(exercise), key_inputs(exercise))).encode())
+    return Path(user_cache_folder(), f"{exercise.id}-{name.hexdigest()[:32]}.practice")
