@@ -1,6 +1,7 @@
 import pytest
 from browser import browser, page  # noqa: F401
 from support import ROOT
+from tiny import SECRET, write_course
 
 from grader.judging.jobs import CACHE_VARIABLE, Settings
 from grader.judging.pool import JudgePool
@@ -22,3 +23,19 @@ def pool(cache_folder):
     """A warm judge for the built-in course. Starting one takes seconds, a job a tenth of one."""
     with JudgePool(Settings(course_root=str(ROOT), cache_folder=str(cache_folder))) as judges:
         yield judges
+
+
+@pytest.fixture(scope="session")
+def tiny_course(tmp_path_factory):
+    return write_course(tmp_path_factory.mktemp("course"))
+
+
+@pytest.fixture(scope="session")
+def judges(tiny_course, cache_folder):
+    """A warm judge for the tiny course, started with a secret in the environment."""
+    settings = Settings(course_root=str(tiny_course), cache_folder=str(cache_folder))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INSTRUCTOR_TOKEN", SECRET)
+        pool = JudgePool(settings)
+    with pool:
+        yield pool

@@ -10,6 +10,7 @@ from grader.checking.failure import Symptom
 
 # Two ways of writing one mistake round differently, and a wrong run can amplify that.
 _TOLERANCE_FACTOR = 3
+_INCIDENTAL = re.compile(r"\b(version|line|cell) \d+")
 
 
 class Likeness(IntEnum):
@@ -42,7 +43,8 @@ def _same_exception(seen: Symptom, known: Symptom, raises: str | None) -> bool:
         return False
     if raises:
         return bool(re.search(raises, seen.raised))
-    return re.sub(r"\d+", "", seen.raised) == re.sub(r"\d+", "", known.raised)
+    # Other numbers, such as shapes, follow from the inputs and tell one cause from another.
+    return _INCIDENTAL.sub("", seen.raised) == _INCIDENTAL.sub("", known.raised)
 
 
 def _same_values(seen: Symptom, known: Symptom) -> bool:

@@ -12,6 +12,7 @@ from grader.errors import GraderFault, UsageError
 from grader.judging.host import open_host
 from grader.judging.jobs import Graded, Job, Refused, Settings, Started
 from grader.judging.judge import Judge
+from grader.sandbox.forking import ServerGone
 from grader.sandbox.process import Launcher
 from grader.worker.channel import Channel
 
@@ -33,7 +34,7 @@ class _Loop:
         return True  # the judge collects an exercise when its first job comes
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        with contextlib.suppress(EOFError):
+        with contextlib.suppress(EOFError, ServerGone):  # the pool starts afresh
             try:
                 host = open_host(self._launcher, self._settings)
             except (UsageError, GraderFault) as error:

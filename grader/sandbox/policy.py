@@ -33,7 +33,7 @@ _INSTALLED_COURSES = ["grader/builtin", "*-packages/grader", "python*/*-packages
 def confinement_hiding(private: Iterable[Path]) -> Confinement:
     """Landlock only grants, so a folder with something private below it is granted in parts."""
     python = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
-    packages = [f for f in (*site.getsitepackages(), site.getusersitepackages()) if f in sys.path]
+    packages = filter(_holds_libraries, sys.path)
     shared_libraries = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     roots = {Path(root).resolve() for root in (*_SYSTEM, *python, *packages, *shared_libraries)}
     hidden = {path.resolve() for path in private}
@@ -63,6 +63,12 @@ def confinement_hiding(private: Iterable[Path]) -> Confinement:
         if not _covered(root, roots, hidden):
             grant(root)
     return confinement
+
+
+def _holds_libraries(folder: str) -> bool:
+    """The import path can also name a project's own folder, whose files are not for students."""
+    is_standard = folder in (*site.getsitepackages(), site.getusersitepackages())
+    return is_standard or (os.path.isabs(folder) and any(Path(folder).glob("*.dist-info")))
 
 
 def _covered(root: Path, roots: set[Path], hidden: set[Path]) -> bool:

@@ -36,7 +36,11 @@ def evaluating_after(lines):
 
 
 MISTAKES = [
-    Mistake("bare-squeeze", in_predict(f"({PRODUCT}).squeeze()")),
+    Mistake(
+        "bare-squeeze",
+        in_predict(f"({PRODUCT}).squeeze()"),
+        in_predict(f"({PRODUCT}).squeeze().unsqueeze(1)"),
+    ),
     Mistake("view-for-transpose", in_predict("(weight.T @ x.reshape(-1, len(x))).T + bias")),
     Mistake("gpu-assumed", in_predict("x.cuda() @ weight + bias")),
     Mistake("stale-name", in_predict("x @ w_best + bias")),

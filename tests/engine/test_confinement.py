@@ -38,18 +38,18 @@ def test_the_record_states_the_isolation(judges):
     assert judges.grade(answer(RIGHT)).isolation == "sandbox"
 
 
-def test_the_probe_can_read_when_the_sandbox_is_off(course, outside):
-    with JudgePool(Settings(course_root=str(course), sandbox="off")) as pool:
+def test_the_probe_can_read_when_the_sandbox_is_off(tiny_course, outside):
+    with JudgePool(Settings(course_root=str(tiny_course), sandbox="off")) as pool:
         assert result_of(pool, f"return open({str(outside)!r}).read()") == SECRET
         assert pool.environment().isolation == "limits"
 
 
-def test_private_files_cannot_be_read(judges, course, cache_folder, outside):
+def test_private_files_cannot_be_read(judges, tiny_course, cache_folder, outside):
     judges.grade(answer(RIGHT))
-    files = [*course.rglob("*.py"), next(cache_folder.glob("*.key")), outside]
+    files = [*tiny_course.rglob("*.py"), next(cache_folder.glob("*.key")), outside]
     for path in files:
         assert result_of(judges, f"return open({str(path)!r}, 'rb').read(9)") == "refused"
-    assert result_of(judges, f"return os.listdir({str(course)!r})") == "refused"
+    assert result_of(judges, f"return os.listdir({str(tiny_course)!r})") == "refused"
 
 
 @pytest.mark.parametrize("link", ["symlink", "link", "rename"])
@@ -186,12 +186,12 @@ def test_no_process_can_be_started(judges, action):
     assert result_of(judges, f"{action}\nreturn 'done'") == "refused"
 
 
-def test_a_killed_grader_leaves_nothing_behind(course, tmp_path):
+def test_a_killed_grader_leaves_nothing_behind(tiny_course, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     # It first asks the kernel not to be killed with its parent.
     stubborn = "ctypes.CDLL(None).prctl(1, 0)\nopen('started', 'w')\nwhile True: pass"
     (tmp_path / "ex02.py").write_text(attempting(stubborn))
-    command = [GRADE, "ex02", "ex02.py", "--course", course]
+    command = [GRADE, "ex02", "ex02.py", "--course", tiny_course]
     with subprocess.Popen(
         command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}
     ) as grade:
@@ -280,7 +280,7 @@ def negate(x):
         assert b"31337" not in for_student(judges.grade(answer(RIGHT + hoarder))).to_json()
 
 
-def test_without_landlock_a_student_is_graded_and_a_batch_refuses(course, tmp_path):
+def test_without_landlock_a_student_is_graded_and_a_batch_refuses(tiny_course, tmp_path):
     no_landlock = (
         "import errno, os, sys, pyseccomp as s; f = s.SyscallFilter(s.ALLOW);"
         "f.add_rule(s.ERRNO(errno.ENOSYS), 'landlock_create_ruleset'); f.load();"
@@ -290,7 +290,7 @@ def test_without_landlock_a_student_is_graded_and_a_batch_refuses(course, tmp_pa
     (tmp_path / "class/alice/ex01.py").write_text(RIGHT)
 
     def grade(*arguments):
-        command = [sys.executable, "-c", no_landlock, GRADE, *arguments, "--course", course]
+        command = [sys.executable, "-c", no_landlock, GRADE, *arguments, "--course", tiny_course]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     own = grade("ex01", "class/alice", "--json")

@@ -118,23 +118,23 @@ def test_a_broken_reference_leaves_the_student_ungraded(tmp_path):
     assert "test_ex01.py, line" in record.message
 
 
-def test_grading_goes_on_after_the_fork_server_is_killed(course):
+def test_grading_goes_on_after_the_fork_server_is_killed(tiny_course):
     before = set(psutil.Process().children())
-    with JudgePool(Settings(course_root=str(course))) as pool:
+    with JudgePool(Settings(course_root=str(tiny_course))) as pool:
         assert pool.grade(answer(RIGHT)).score == 5
         [server] = set(psutil.Process().children()) - before
         server.kill()
         assert pool.grade(answer(RIGHT)).score == 5
 
 
-def test_spawned_workers_give_the_same_record(course, judges, monkeypatch):
+def test_spawned_workers_give_the_same_record(tiny_course, judges, monkeypatch):
     job = answer(doubling("import os; x.ndim == 2 and os._exit(3)"))
     monkeypatch.setenv("GRADER_START_METHOD", "spawn")
-    with JudgePool(Settings(course_root=str(course))) as pool:
+    with JudgePool(Settings(course_root=str(tiny_course))) as pool:
         assert pool.grade(job) == judges.grade(job)
 
 
-def test_an_unknown_start_method_is_refused(course, monkeypatch):
+def test_an_unknown_start_method_is_refused(tiny_course, monkeypatch):
     monkeypatch.setenv("GRADER_START_METHOD", "thread")
     with pytest.raises(UsageError, match="GRADER_START_METHOD"):
-        JudgePool(Settings(course_root=str(course)))
+        JudgePool(Settings(course_root=str(tiny_course)))
