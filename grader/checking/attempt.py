@@ -20,11 +20,13 @@ _UNEXPECTED_FORM = (
 
 
 class Attempt:
-    def __init__(self, solution: Solution, program: Program, *, gated: bool = True) -> None:
+    def __init__(
+        self, solution: Solution, program: Program, *, gated: bool = True, trusted: bool = False
+    ) -> None:
         """Without `gated`, a check runs whatever became of its prerequisites."""
         self.solution = solution
         self.program = program
-        self.loaded = solution.loaded(program)
+        self.loaded = solution.loaded(program, trusted=trusted)
         self.outcomes: dict[str, Outcome] = {}
         self.fault: GraderFault | UsageError | None = None
         self._gated = gated
@@ -62,7 +64,7 @@ class Attempt:
         )
         place = f"{check.item.path}, line {lines[0]}" if lines else check.place
         failure = _as_failure(error)
-        failure.symptom = replace(failure.symptom, place=lines)
+        failure.symptom = replace(failure.symptom, place=lines, reused_graph=outcome.reused_graph)
         outcome.failure = failure.with_traceback(None)
         if isinstance(error, UsageError):
             self.fault = error

@@ -16,6 +16,7 @@ class Symptom(Struct, frozen=True):
     tolerance: float = 0.0  # relative, for comparing them
     raised: str = ""  # "ExceptionType: text"
     backward_passes: int = 0  # how many had finished when it was raised
+    reused_graph: bool = False  # see Returned
     named: str = ""  # the mistake that the check itself recognised
 
 

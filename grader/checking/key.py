@@ -31,16 +31,29 @@ class AnswerKey:
         self.entries = Entries()
         self.changed = False
         self._path = None
+        self._checksum = b""
         if cache_folder:
             name = hashlib.sha256(repr((fingerprint(exercise), seed, device)).encode())
             self._path = cache_folder / f"{exercise.id}-{name.hexdigest()[:32]}.key"
-            # A key that is absent or damaged is computed again.
-            with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
-                data = self._path.read_bytes()
-                if data[:32] == hashlib.sha256(data[32:]).digest():
-                    self.entries = msgspec.msgpack.decode(data[32:], type=Entries)
+            self._merge_stored(self._path)
+
+    def _merge_stored(self, path: Path) -> None:
+        """Take over what other judges have found. A key that is damaged is computed again."""
+        with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
+            with path.open("rb") as file:
+                if (checksum := file.read(32)) == self._checksum:
+                    return
+                data = file.read()
+            if checksum == hashlib.sha256(data).digest():
+                self._checksum = checksum
+                stored = msgspec.msgpack.decode(data, type=Entries)
+                self.entries.answers = stored.answers | self.entries.answers
+                for label, symptoms in stored.symptoms.items():
+                    self.entries.symptoms[label] = symptoms | self.entries.symptoms.get(label, {})
 
     def save(self) -> None:
+        if self._path:
+            self._merge_stored(self._path)
         if not (self._path and self.changed):
             return
         self.changed = False
@@ -48,5 +61,6 @@ class AnswerKey:
         with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
-                file.write(hashlib.sha256(data).digest() + data)
+                self._checksum = hashlib.sha256(data).digest()
+                file.write(self._checksum + data)
             os.replace(file.name, self._path)

@@ -23,6 +23,7 @@ class Outcome:
     inputs: dict[str, Any] = field(default_factory=dict)
     output: str = ""
     call: Call | None = None  # the last that reached the student's code
+    reused_graph: bool = False
     figures: list[Figure] = field(default_factory=list)
     mistake: str | None = None
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,7 +28,6 @@ _UNFORESEEN = (
     "the practice key has no answer for this. Either another version of the grader made it, or "
     f"what the check asks of the reference depends on the machine or on your code. {RESTORE}"
 )
-Values = TypeVar("Values", list[float], np.ndarray[Any, Any], torch.Tensor)
 
 
 def open_solution(exercise: Exercise, seed: int, host: Host, cache: Path | None) -> Solution:
@@ -105,7 +104,7 @@ def _question(arguments: Packed, device: str) -> Question:
     return Question(hashlib.sha256(ascii(form).encode()).digest()[:8], sample)
 
 
-def _sample(values: Values, count: int) -> Values:
+def _sample(values: Any, count: int) -> Any:
     return values[:: len(values) // count + 1]
 
 

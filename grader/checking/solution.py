@@ -50,10 +50,10 @@ class Solution:
         except Unreadable as error:
             raise AuthorError(f"{place}: {error}") from error
 
-    def loaded(self, program: Program) -> LoadedProgram:
+    def loaded(self, program: Program, *, trusted: bool) -> LoadedProgram:
         if self._data:  # first, so that nothing handed in takes the place of a data file
             program = replace(program, files=self._data | program.files | self._data)
-        return LoadedProgram(self.host, program, self.exercise)
+        return LoadedProgram(self.host, program, self.exercise, trusted)
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
         question = hashlib.sha256(arguments.tree + arguments.arrays).digest()
@@ -66,7 +66,8 @@ class Solution:
 
     def _ask_reference(self, experiment: bytes, arguments: Packed, seed: int) -> Packed:
         if self._running is None:
-            self._running = self.loaded(self.program(self.source, str(self.exercise.reference)))
+            program = self.program(self.source, str(self.exercise.reference))
+            self._running = self.loaded(program, trusted=True)
         try:
             reply, _ = self._running.call(experiment, arguments, seed)
         except Stopped as stop:

@@ -128,4 +128,5 @@ class Student(Code):
         self._outcome.output = reply.output
         if isinstance(reply, Raised):
             raise explain.from_exception(reply, self._loaded, names)
+        self._outcome.reused_graph |= reply.reused_graph
         return value

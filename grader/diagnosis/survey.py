@@ -44,7 +44,8 @@ class Survey:
             source, place = solution.source, str(solution.exercise.reference)
             if self._known:
                 source, place = self._known.variant.apply(source), self._known.variant.place
-            self._attempt = Attempt(solution, solution.program(source, place), gated=False)
+            program = solution.program(source, place)
+            self._attempt = Attempt(solution, program, gated=False, trusted=True)
         return self._plugin.run(self._attempt, check).failure
 
     def close(self) -> None:

@@ -25,7 +25,11 @@ def likeness(seen: Symptom, known: Symptom, raises: str | None) -> Likeness:
     if seen.raised or known.raised:
         same = _same_exception(seen, known, raises)
         return Likeness.SAME_FORM if same else Likeness.DIFFERENT
-    if (seen.place, seen.named) != (known.place, known.named):
+    if (seen.place, seen.named, seen.reused_graph) != (
+        known.place,
+        known.named,
+        known.reused_graph,
+    ):
         return Likeness.DIFFERENT
     if seen.named:
         return Likeness.SAME_FORM

@@ -23,6 +23,7 @@ from grader.judging.key_making import make_practice_key
 from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
 from grader.result.record import Record
+from grader.sandbox.forking import ServerGone
 from grader.sandbox.worker import Host
 from grader.submission.program import prepare
 
@@ -55,7 +56,7 @@ class Judge:
             wanted = named(checks, job.only) if job.only else checks
             checks = with_prerequisites(wanted, checks) if job.only else checks
             return self._grade(job, exercise, checks, wanted)
-        except UsageError:
+        except (UsageError, ServerGone):
             raise
         except AuthorError as error:
             message = f"The exercise is broken, which is for its author to fix. {error}"
@@ -84,7 +85,7 @@ class Judge:
         except Unreadable as error:
             return no_marks("unreadable", str(error))
         solution = self._solution(exercise, job.seed)
-        attempt = Attempt(solution, program)
+        attempt = Attempt(solution, program, trusted=job.trusted)
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
             cleanup.callback(attempt.loaded.unload)

@@ -44,7 +44,7 @@ def make_practice_key(
 
 def _reference_attempt(solution: Solution) -> Attempt:
     program = solution.program(solution.source, str(solution.exercise.reference))
-    return Attempt(solution, program, gated=False)
+    return Attempt(solution, program, gated=False, trusted=True)
 
 
 def _functions_used(

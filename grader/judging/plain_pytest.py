@@ -57,6 +57,7 @@ class PlainPytest:
                 private=(str(path),),
             )
             self._hosts[root] = open_host(self._launcher, settings)
+            self._config.add_cleanup(self._hosts[root].stop_spares)
         solution = open_solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
         return Attempt(solution, program)
 

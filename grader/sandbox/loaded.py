@@ -1,5 +1,6 @@
 """A program kept loaded in a worker, which is replaced whenever a call ends it."""
 
+import contextlib
 from typing import Any
 
 from grader.course.exercise import Exercise
@@ -9,15 +10,20 @@ from grader.sandbox.watchdog import Stopped
 from grader.sandbox.worker import Host, Worker
 from grader.submission.model import Program
 from grader.worker.channel import ProtocolError
-from grader.worker.messages import Packed, Raised, Reply
+from grader.worker.messages import Packed, Raised, Reply, Returned
 from grader.worker.wire import unpack
 
 # Bounds the time that a file full of endless loops can cost.
 _MAX_STOPPED_STEPS = 5
+_MAX_SPARES = 2  # for the reference and a variant of it
 
 
 class LoadedProgram:
-    def __init__(self, host: Host, program: Program, exercise: Exercise) -> None:
+    """A submission always gets a fresh worker. The course's own programs, which are `trusted`, pass
+    one on from each to the next, since starting it costs more than running them.
+    """
+
+    def __init__(self, host: Host, program: Program, exercise: Exercise, trusted: bool) -> None:
         self.program = program
         self.failed_steps: dict[int, Raised | Stopped] = {}
         self.device = host.device
@@ -25,16 +31,30 @@ class LoadedProgram:
         self._limits = exercise.manifest.limits
         self._preload = list(slow_imports(program, exercise))
         self._worker: Worker | None = None
+        self._kind = (exercise, host.device, self._preload, program.modules) if trusted else None
 
     def load(self) -> Worker:
         """A worker that has run every top-level statement that can be run."""
         while not (self._worker and self._worker.alive):
-            worker = self._worker = Worker(self._host, self._limits, self.program, self._preload)
+            worker = self._worker = self._take_spare() or Worker(
+                self._host, self._limits, self.program, self._preload
+            )
             if self._host.confinement and worker.ready.sandbox_problem:
                 worker.stop()
                 raise GraderFault(f"The sandbox failed: {worker.ready.sandbox_problem}.")
             self._run_steps(worker)
         return self._worker
+
+    def _take_spare(self) -> Worker | None:
+        for index, (kind, worker) in enumerate(self._host.spares):
+            if kind == self._kind:
+                del self._host.spares[index]
+                with contextlib.suppress(Stopped):
+                    if isinstance(worker.renew(self.program), Returned):
+                        return worker
+                worker.stop()
+                break
+        return None
 
     def _run_steps(self, worker: Worker) -> None:
         stopped = {i: how for i, how in self.failed_steps.items() if isinstance(how, Stopped)}
@@ -66,5 +86,9 @@ class LoadedProgram:
             raise worker.garbled() from None
 
     def unload(self) -> None:
-        if self._worker:
-            self._worker.stop()
+        worker, self._worker = self._worker, None
+        if worker and worker.alive and self._kind:
+            self._host.spares.append((self._kind, worker))
+            self._host.stop_spares(keep=_MAX_SPARES)
+        elif worker:
+            worker.stop()

@@ -5,7 +5,7 @@ import itertools
 import signal
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -22,6 +22,7 @@ from grader.worker.messages import (
     Execute,
     Packed,
     Ready,
+    Renew,
     Reply,
     Request,
     Setup,
@@ -39,6 +40,11 @@ class Host:
     launcher: Launcher
     device: str
     confinement: Confinement | None
+    spares: list[tuple[object, "Worker"]] = field(default_factory=list)  # see LoadedProgram
+
+    def stop_spares(self, keep: int = 0) -> None:
+        while len(self.spares) > keep:
+            self.spares.pop(0)[1].stop()
 
 
 def setup_for(host: Host, limits: Limits, program: Program) -> Setup:
@@ -83,6 +89,9 @@ class Worker:
     @property
     def alive(self) -> bool:
         return self._exit_status is None
+
+    def renew(self, program: Program) -> Reply:
+        return self._ask(Renew(next(self._serials), program.files))
 
     def execute(self, step: Step) -> Reply:
         return self._ask(Execute(next(self._serials), step.module, step.code))

@@ -75,6 +75,7 @@ def _run(
                 seed=seed,
                 # A mistake is named from public checks, so it has to fail one of those anyway.
                 hidden=is_first or trial.kind != "mistake",
+                trusted=trial.kind == "mistake" and not is_first,
                 stop_at_failure=trial.kind == "mutant",
             )
             yield (proof, trial, seed), job

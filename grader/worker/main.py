@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from grader.worker import devices
+from grader.worker import devices, scratch
 from grader.worker import probes as probes  # loaded now: this folder is unreadable later
 from grader.worker import simulated as simulated
 from grader.worker import trace as trace
@@ -58,10 +58,4 @@ def move_in(files: dict[str, bytes]) -> None:
         os.environ[name] = str(folder)
     tempfile.tempdir = None
     sys.dont_write_bytecode = True
-    for name, content in files.items():
-        # A name that this file system cannot hold matters only if the code opens it.
-        with contextlib.suppress(OSError, ValueError):
-            path = folder / name
-            if ".." not in path.parts and path.is_relative_to(folder):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+    scratch.fill(folder, files)

@@ -64,10 +64,18 @@ class Call(Struct, tag=True):
     seed: int
 
 
+class Renew(Struct, tag=True):
+    """Forget the program and its files, to take another version of it."""
+
+    serial: int
+    files: dict[str, bytes]
+
+
 class Returned(Struct, tag=True):
     serial: int
     value: Packed
     output: Output
+    reused_graph: bool  # two backward passes went through the same operation
 
 
 class Raised(Struct, tag=True):
@@ -91,5 +99,5 @@ class Replay(Struct):
     raises: bool  # it ended in an exception, within the student's code
 
 
-Request = Execute | Call
+Request = Execute | Call | Renew
 Reply = Returned | Raised

@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
+from grader.worker import scratch
 from grader.worker.clues import clue
 from grader.worker.messages import (
     MAX_FRAMES,
@@ -25,12 +26,14 @@ from grader.worker.messages import (
     Call,
     Execute,
     Raised,
+    Renew,
     Reply,
     Request,
     Returned,
     Setup,
 )
 from grader.worker.output import CapturedOutput
+from grader.worker.trace import BackwardPasses
 from grader.worker.wire import pack, unpack
 
 _OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
@@ -43,22 +46,27 @@ class Runner:
         self._device = device
         self._folder = os.getcwd()
         self._output = CapturedOutput(setup.output_kb << 10)
-        self._backward_passes = 0
+        self._backward_passes = BackwardPasses()
         self._modules = _create_modules(setup.modules, Path(self._folder))
-        self._count_backward_passes()
         _load_data_in_this_process()
 
     def answer(self, request: Request) -> Reply:
         self._output.begin()
-        self._backward_passes = 0
+        self._backward_passes.reset()
         try:
             self.reset(request.seed if isinstance(request, Call) else 0)
             value = pack(self.run(request))
         except BaseException as error:
             return self._describe(request.serial, error)
-        return Returned(request.serial, value, self._scrub(self._output.text()))
+        output = self._scrub(self._output.text())
+        return Returned(request.serial, value, output, self._backward_passes.reused_graph)
 
     def run(self, request: Request) -> object:
+        if isinstance(request, Renew):
+            scratch.empty(Path(self._folder))
+            scratch.fill(Path(self._folder), request.files)
+            self._modules = _create_modules(self._setup.modules, Path(self._folder))
+            return None
         if isinstance(request, Execute):
             exec(marshal.loads(request.code), vars(self._modules[request.module]))
             return None
@@ -79,15 +87,6 @@ class Runner:
             torch.default_generator.manual_seed(seed)  # a tenth of the cost of seeding them all
         else:
             torch.manual_seed(seed)
-
-    def _count_backward_passes(self) -> None:
-        backward = torch.autograd.backward
-
-        def counted(*args: Any, **kwargs: Any) -> None:
-            backward(*args, **kwargs)
-            self._backward_passes += 1
-
-        torch.autograd.backward = counted
 
     def _describe(self, serial: int, error: BaseException) -> Raised:
         entries: list[TracebackType] = []
@@ -110,7 +109,7 @@ class Runner:
             text=text,
             frames=[(e.tb_frame.f_code.co_filename, e.tb_lineno or 0) for e in own[-MAX_FRAMES:]],
             cause=self._cause(error, text, bool(raised_here)),
-            backward_passes=self._backward_passes,
+            backward_passes=self._backward_passes.count,
             output=self._scrub(self._output.text()),
         )
 
@@ -155,7 +154,8 @@ def _create_modules(files: dict[str, str], folder: Path) -> dict[str, ModuleType
         if parent in modules:
             setattr(modules[parent], child, module)
     # Last, so that a file of the student's never hides a library.
-    sys.path.append(str(folder))
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
     return modules
 
 

@@ -1,4 +1,4 @@
-"""Watches a short training run, to explain why its parameters did not move."""
+"""Watches training, to explain what went wrong with it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.optim.optimizer import register_optimizer_step_post_hook
 from torch.overrides import TorchFunctionMode
 
+_PASSES_COMPARED = 3
 _ARITHMETIC = {"mul", "rmul", "div", "truediv", "add", "sub", "neg"}
 _UNCONNECTED = "`backward` ran on a loss that is connected to nothing"
 _UNUSED = "`backward` ran, but no update used the gradients"
@@ -68,12 +69,44 @@ class Trace(TorchFunctionMode):
         self.story, self._settled = story, True
 
 
+class BackwardPasses:
+    """Counts every backward pass of this process from now on."""
+
+    def __init__(self) -> None:
+        self.reset()
+        backward = torch.autograd.backward
+
+        def counted(
+            tensors: Any,
+            grad_tensors: Any = None,
+            retain_graph: Any = None,
+            *args: Any,
+            **kwargs: Any,
+        ) -> None:
+            backward(tensors, grad_tensors, retain_graph, *args, **kwargs)
+            self.count += 1
+            if retain_graph and self.count <= _PASSES_COMPARED:
+                operations = {node for node in _graph_of(tensors) if not hasattr(node, "variable")}
+                self.reused_graph |= not operations.isdisjoint(self._retained)
+                self._retained = operations
+
+        torch.autograd.backward = counted  # type: ignore[assignment]
+
+    def reset(self) -> None:
+        self.count = 0
+        self.reused_graph = False
+        self._retained: set[Any] = set()
+
+
 def _leaves_of(loss: Tensor | Sequence[Tensor]) -> Iterator[Tensor]:
+    return (node.variable for node in _graph_of(loss) if hasattr(node, "variable"))
+
+
+def _graph_of(loss: Tensor | Sequence[Tensor]) -> Iterator[Any]:
     nodes: list[Any] = [part.grad_fn for part in ([loss] if isinstance(loss, Tensor) else loss)]
     seen = set()
     while nodes:
         if (node := nodes.pop()) is not None and node not in seen:
             seen.add(node)
             nodes += [parent for parent, _ in node.next_functions]
-            if hasattr(node, "variable"):
-                yield node.variable
+            yield node

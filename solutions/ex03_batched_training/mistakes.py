@@ -110,6 +110,10 @@ MISTAKES = [
             | {LOOP: f"pred = predict(train_x, weight, bias)\n{LOOP}"},
             raises="a second time|modified by an inplace operation",
         ),
+        in_training(
+            {"pred = predict(train_x, weight, bias)": "pass", "backward()": "backward(None, True)"}
+            | {LOOP: f"pred = predict(train_x, weight, bias)\n{LOOP}"}
+        ),
     ),
     Mistake("history-holds-graph", in_training({"loss.item()": "loss"})),
     Mistake(
