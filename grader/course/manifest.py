@@ -9,6 +9,7 @@ import msgspec
 import yaml
 from msgspec import Meta, Struct, field
 
+from grader.course.policy import Policy
 from grader.errors import UsageError
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -51,6 +52,7 @@ class ExerciseManifest(Struct, frozen=True, forbid_unknown_fields=True):
 class CourseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1]
     title: Text
+    policy: Policy | None = None
 
 
 class Signature(Struct, frozen=True):
@@ -76,12 +78,16 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"key `{key.value}` is given twice", problem_mark=key.start_mark
                 )
             seen.add(str(key.value))
+            # A student's id such as 0123 is no octal number, and the policy reads its own dates.
+            for scalar, kinds in ((key, ("int", "float", "bool", "null")), (value, ("timestamp",))):
+                if scalar.tag.endswith(kinds):
+                    scalar.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
 
 

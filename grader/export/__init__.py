@@ -1,0 +1,1 @@
+"""Grades on their way out: tables, filled-in grade sheets, and Gradescope."""

@@ -1,0 +1,1 @@
+"""A class's stored results, the grades that follow from them, and who they belong to."""

@@ -1,0 +1,1 @@
+"""CSV files as spreadsheets and learning platforms save them."""
