@@ -170,5 +170,5 @@ def _make_importable(path: Path) -> None:
         module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)
-        except Exception:  # reported when pytest collects that file itself
+        except BaseException:  # reported when pytest collects that file itself
             del sys.modules[path.stem]

@@ -132,7 +132,8 @@ def grade_exercise(
     name: str, file: Path | None, open_report: bool, check: str, pdb: bool, **given: Any
 ) -> None:
     """Grade FILE (a .py file, a notebook, a folder or a zip), or else the working copy."""
-    grading = _Grading(**given | ({"public": True} if pdb else {}))
+    given["public"] |= pdb
+    grading = _Grading(**given)
     if pdb and grading.as_json:
         raise UsageError("--pdb needs the terminal, so it cannot go with --json.")
     if open_report and (check or pdb):

@@ -34,7 +34,7 @@ class Course:
         for exercise in self.exercises:
             spellings.setdefault(plain_name(exercise.folder.name.partition("_")[2]), exercise)
             spellings.setdefault(plain_name(exercise.id).lstrip(string.ascii_letters), exercise)
-        close = difflib.get_close_matches(wanted.partition(".")[0], spellings, n=1, cutoff=0.7)
+        close = difflib.get_close_matches(wanted.partition(".")[0], spellings, n=1, cutoff=0.65)
         advice = f"Did you mean {spellings[close[0]].id}? " if close else ""
         raise UsageError(f"There is no exercise {name!r}. {advice}`grade list` shows them all.")
 

@@ -30,9 +30,13 @@ class Survey:
             if failure and not failure.repeatable:
                 raise GraderFault(f"{check.id} ran into the wall-clock limit; is the machine busy?")
             if failure and not self._known:
+                who = "the reference solution"
+                if failure.location:
+                    path = self._solution.exercise.reference
+                    who += f", at {path}, line {failure.location.line},"
                 raise AuthorError(
                     getattr(failure, "__notes__", [""])[0]
-                    or f"{check.place}: the reference solution fails `{check.id}`. {failure}"
+                    or f"{check.place}: {who} fails `{check.id}`. {failure}"
                 )
             symptoms[check.id] = failure.symptom if failure else None
             key.changed = True

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.checking.practice import read_practice_key
-from grader.course.course import Course
+from grader.course.course import COURSE_FILE, Course
 from grader.course.exercise import Exercise
 from grader.errors import UsageError
 from grader.judging.pool import JudgePool
 from grader.validation.files import file_problems
 from grader.workspace.keys import practice_keys
 from grader.workspace.leaks import find_copies
+from grader.workspace.scaffold import bare_manifest
 from grader.workspace.solved import find_solved
 from grader.workspace.starter import starter_notebook
 from grader.workspace.tree import Files, read_tree
@@ -58,6 +59,8 @@ def handout_files(
     readme = _README.format(title=course.manifest.title, first=course.exercises[0].id)
     files = {"README.md": readme.encode(), ".gitignore": _GITIGNORE}
     files |= read_tree(course.root, "exercises")
+    # Not as it is written: its policy, or a comment, can name the students with an extension.
+    files[COURSE_FILE.as_posix()] = bare_manifest(course.manifest.title).encode()
     for exercise in course.exercises if notebooks else ():
         files.setdefault(name(exercise, f"{exercise.id}.ipynb"), starter_notebook(exercise))
     for exercise, key in practice_keys([e for e in course.exercises if not e.is_handout], pool):

@@ -1,10 +1,11 @@
 """Adds a small, complete exercise to a course, for its author to rewrite."""
 
-import json
 import re
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+
+import yaml
 
 from grader.course.course import COURSE_FILE, load_course, plain_name
 from grader.course.exercise import MANIFEST, Exercise
@@ -12,6 +13,10 @@ from grader.errors import UsageError
 from grader.workspace.tree import write_whole
 
 _NAME = re.compile(r"[a-z]{1,20}[0-9]{1,6}(_[a-z0-9_]{1,60})?")
+
+
+def bare_manifest(title: str) -> str:
+    return yaml.safe_dump({"format": 1, "title": title}, allow_unicode=True)
 
 
 def add_exercise(root: Path, given: str) -> list[Path]:
@@ -27,7 +32,7 @@ def add_exercise(root: Path, given: str) -> list[Path]:
     if (root / COURSE_FILE).is_file():
         _verify_room(root, exercise)
     else:
-        contents[root / COURSE_FILE] = f"format: 1\ntitle: {json.dumps(root.name)}\n"
+        contents[root / COURSE_FILE] = bare_manifest(root.name)
     title = (name.partition("_")[2].replace("_", " ").strip() or name).capitalize()
     templates = {
         exercise.task: "task",
