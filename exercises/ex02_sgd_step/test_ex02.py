@@ -11,6 +11,10 @@ from grader import Trace, as_number, as_parts, assert_close, expect, is_close
 NEVER = math.inf  # a target that no accuracy exceeds
 
 
+def is_non_leaf(story):
+    return "computed from another" in story
+
+
 class Watch(Trace):
     """A trace that also tells why a `.grad` was empty, and follows updates made in plain floats.
 
@@ -68,6 +72,9 @@ class Watch(Trace):
                 return action(*args)
             except (TypeError, AttributeError) as error:
                 if not (self.why_empty and "NoneType" in str(error)):
+                    raise
+            except RuntimeError as error:  # such a tensor's own graph is freed by one `backward`
+                if not (is_non_leaf(self.why_empty) and "a second time" in str(error)):
                     raise
         return None
 
@@ -187,9 +194,9 @@ def test_step_skips(student, reference, rng):
 
 
 def pairs(rng, count):
-    """Examples that the starting model misses clearly."""
+    """Examples that the starting model misses clearly, with y at least 1."""
     rows = zip(rng.nonzero(count).tolist(), rng.nonzero(count).tolist(), strict=True)
-    return [(round(x, 2), round(2.5 * x + 7 + noise, 2)) for x, noise in rows]
+    return [(round(x, 2), round(2.5 * x + 8 + noise, 2)) for x, noise in rows]
 
 
 def trained(result):
@@ -221,7 +228,7 @@ def test_training_responds(student, reference, rng):
     result, story, _ = student.run(watched_training, train, val, lr, NEVER, 2)
     w, b, epochs = (1, 0, 2) if result is None else trained(result)
     expect(epochs or (w, b) != (1, 0), "No epoch ran, although `max_epochs` was 2.")
-    has_stalled = (w, b) == (1, 0) or ((w == 1 or b == 0) and "computed from another" in story)
+    has_stalled = (w, b) == (1, 0) or ((w == 1 or b == 0) and is_non_leaf(story))
     expect(not has_stalled, "The parameters did not both move.", actual=story)
 
     def repeats(*arguments):

@@ -134,6 +134,7 @@ MISTAKES = [
         "non-leaf-parameter",
         with_autograd({"True)": "True).double()"}),
         in_training({NEW_WEIGHT: f"{NEW_WEIGHT}.double()"}),
+        in_training({NEW_BIAS: f"{NEW_BIAS} * 0.01"}),
     ),
     Mistake(
         "backward-missing",
