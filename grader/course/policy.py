@@ -127,7 +127,7 @@ def parse_moment(text: str, zone: tzinfo | None) -> datetime:
 
     try:
         first, second = (
-            parser.parse(plain, default, dayfirst=day_first, tzinfos=offset)
+            parser.parse(plain, default=default, dayfirst=day_first, tzinfos=offset)
             for default, day_first in [
                 (datetime(2000, 1, 1, 0), False),
                 (datetime(2004, 3, 3, 1), not re.match(r"\d{4}", plain)),

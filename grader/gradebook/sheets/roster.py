@@ -16,6 +16,7 @@ _ID = re.compile(
     r"|student(number|no|nr)|identifier|(github)?username|login|user|e?mail(address)?"
     r"|matrikelnummer|学号|學號|学籍番号|用户名|邮箱"
 )
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _NAMES = ("name", "full name", "student name", "姓名", "氏名", "student")
 _GIVEN_NAMES = ("first name", "given name", "first", "forename", "vorname")
 _FAMILY_NAMES = ("last name", "family name", "surname", "last", "nachname")
@@ -53,6 +54,11 @@ def read_roster(path: Path, encoding: str | None = None) -> list[Person]:
         is_filler = heading(person.name) in ("pointspossible", "studenttest") and is_canvas
         if is_filler or [heading(cell) for cell in row] == header or row[0].startswith("# "):
             continue
+        if any(_ROUNDED.fullmatch(own) for own in person.ids):
+            raise UsageError(
+                f"{path}, line {line}: a spreadsheet has rounded the id. Format the column as "
+                "text, enter the ids again and save."
+            )
         if any(person.ids):
             people.setdefault(person, line)
         elif person.name:

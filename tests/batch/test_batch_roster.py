@@ -1,0 +1,101 @@
+"""Reading a roster, and telling who is who."""
+
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.errors import UsageError
+from grader.gradebook.model import Student
+from grader.gradebook.people import Directory, Person
+from grader.gradebook.sheets.roster import read_roster, with_roster
+
+CLEAN = 'id,name\n007,"Núñez, José"\n8,Tove Berg\n'
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").replace("\t ", ", ").encode("utf-16"),
+        "sep=;\r\nStudent ID;Full Name;\r\n007;Núñez, José;\r\n;;\r\n8;Tove Berg".encode("cp1252"),
+        f"Spring, 2026\n\n{CLEAN}\n\n".encode(),
+        CLEAN.replace(',"', ', "').replace("\n", "\r").encode(),
+        f"{CLEAN}id,name\n8,Tove Berg\n".encode(),
+    ],
+)
+def test_a_roster_however_it_was_saved(tmp_path, data):
+    (tmp_path / "r.csv").write_bytes(data)
+    expected = [Person(("007",), "Núñez, José"), Person(("8",), "Tove Berg")]
+    assert read_roster(tmp_path / "r.csv") == expected
+
+
+def test_a_roster_from_chinese_excel(tmp_path):
+    (tmp_path / "r.csv").write_bytes("序号,学号,姓名\n1,2026001,李伟\n".encode("gbk"))
+    assert read_roster(tmp_path / "r.csv") == [Person(("2026001",), "李伟")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,Al\n2,Bo\n", "no header row"),
+        ("id,name\n", "lists no student"),
+        ("id,name\n1,Al\n1,Bo\n", "lines 2 and 3"),
+        ("id,name\n1,Al\n,Bo\n", "line 3: Bo has no id"),
+        ('id,name\n1,"Al\n2,Bo\n', "never closed"),
+        ("id,name\n2.02601E+11,Al\n", "line 2: .* rounded"),
+        ("PK\x03\x04", "Save the sheet as CSV"),
+    ],
+)
+def test_an_unusable_roster_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "r.csv").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        read_roster(tmp_path / "r.csv")
+
+
+def enrolled(students, roster):
+    return {s.id: (s.name, s.aliases, s.on_roster) for s in with_roster(students, roster)}
+
+
+def test_ids_match_despite_case_and_lost_zeros():
+    roster = [Person(("7", "al"), "Al"), Person(("8", "bo"), "Bo"), Person(("9", "cy"), "Cy")]
+    assert enrolled([Student("007"), Student("BO"), Student("zed")], roster) == {
+        "007": ("Al", ("7", "al"), True),
+        "BO": ("Bo", ("8", "bo"), True),
+        "zed": ("", (), False),
+        "9": ("Cy", ("cy",), True),
+    }
+
+
+def test_a_namesake_with_another_id_is_someone_else():
+    roster = [Person(("1",), "Li Wei"), Person(("2",), "Tove Berg")]
+    found = enrolled([Student("3", "weili"), Student("2", "bergtove")], roster)
+    assert (found["3"][2], found["1"][0]) == (False, "Li Wei")
+
+
+def test_names_serve_where_ids_are_of_another_kind_unless_they_repeat():
+    roster = [Person(("2",), "Berg, Tove"), Person(("5",), "Kit Doyle")]
+    roster += [Person(("6",), "Li Wei"), Person(("7",), "Li Wei")]
+    students = [Student("1", "Tove Berg"), Student("2", "Kit Doyle"), Student("3", "Li Wei")]
+    found = enrolled(students, roster)
+    assert [found[own][1:] for own in "123"] == [(("2",), True), (("5",), True), ((), False)]
+
+
+def test_a_repeated_name_asks_for_the_id():
+    directory = Directory([Student("1", "Li Wei"), Student("2", "Li Wei", ("lw@example.edu",))])
+    assert directory.find("LW@example.edu").id == "2"
+    with pytest.raises(UsageError, match="Give the id"):
+        directory.find("wei li")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(min_size=1) | st.sampled_from(["..", "a/../b", "con", "Al", "é" * 300, ".draft"]))
+def test_page_names_are_safe_and_never_collide(text):
+    ids = {text, text.upper(), text.lower(), f"{text}.", unicodedata.normalize("NFD", text)}
+    pages = [Student(own).page for own in ids]
+    assert len({unicodedata.normalize("NFC", page).casefold() for page in pages}) == len(ids)
+    for page in pages:
+        assert not set(page) & set('/\\:*?"<>|\0\n')
+        assert len(page.encode()) < 255
+        assert page.partition(".")[0] not in ("", "con")
