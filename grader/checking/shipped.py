@@ -72,6 +72,8 @@ class RecordingSolution(Solution):
     def __init__(self, exercise: Exercise, seed: int, host: Host) -> None:
         super().__init__(exercise, seed, host, None)
         self.recorded: Answers = {}
+        # The calls whose answers say where a tensor is, ready to be asked on another device.
+        self.placed: list[tuple[str, bytes, Packed, int]] = []
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
         value = super().answer(call_id, experiment, arguments, seed)
@@ -79,6 +81,8 @@ class RecordingSolution(Solution):
         if not _find(self.recorded, call_id, question):
             packed = self.key.entries.answers[call_id].value
             self.recorded.setdefault(call_id, []).append(ShippedAnswer(question, packed))
+            if b"cpu" in packed.tree:
+                self.placed.append((call_id, experiment, arguments, seed))
         return value
 
 

@@ -91,7 +91,9 @@ def _survey(
     return symptoms
 
 
-def _device_answers(plugin: ChecksPlugin, on_cpu: Solution, checks: Sequence[Check]) -> Answers:
+def _device_answers(
+    plugin: ChecksPlugin, on_cpu: RecordingSolution, checks: Sequence[Check]
+) -> Answers:
     """They tell which tensors follow the device. Empty where torch cannot simulate one."""
     host = dataclasses.replace(on_cpu.host, device=SIMULATED)
     solution = RecordingSolution(on_cpu.exercise, on_cpu.seed, host)
@@ -99,8 +101,12 @@ def _device_answers(plugin: ChecksPlugin, on_cpu: Solution, checks: Sequence[Che
     with contextlib.ExitStack() as cleanup, contextlib.suppress(UsageError):
         cleanup.callback(solution.rest)
         cleanup.callback(attempt.loaded.unload)
-        for check in checks:
-            attempt.fault = None
+        for call in on_cpu.placed:
             with contextlib.suppress(AuthorError):  # a course need not work on other devices
-                plugin.run(attempt, check)
+                solution.answer(*call)
+        for check in checks:
+            if "device" in check.item.fixturenames:  # it may ask other things there
+                attempt.fault = None
+                with contextlib.suppress(AuthorError):
+                    plugin.run(attempt, check)
     return solution.recorded

@@ -31,7 +31,7 @@ def practice_keys(
     with tempfile.TemporaryDirectory() as scratch:
         jobs = {
             e: Job(exercise=e.folder.name, submission=None, key_file=str(Path(scratch, e.id)))
-            for e in missing
+            for e in reversed(missing)  # later exercises take longer, so they start first
         }
         for exercise, record in pool.grade_all(jobs.items()):
             if record.status == "ungraded":
