@@ -172,7 +172,7 @@ def step_inputs(rng):
     """Parameters, gradients, a rate and a batch size."""
     shapes = [(rng.integer(2, 5), 1), (1,)]
     params, grads = ([scale * rng.nonzero(*shape) for shape in shapes] for scale in (1, 5))
-    return params, grads, rng.number(0.15, 0.3), rng.integer(4, 8)
+    return params, grads, rng.number(0.5, 0.9), rng.integer(4, 8)
 
 
 @pytest.mark.points(0.75)
@@ -322,7 +322,10 @@ def test_later_epochs(student, reference, rng):
 def test_mini_batches(student, reference, rng):
     """Each batch gets a step of its own."""
     size = rng.integer(4, 6)
-    setup = *alike_data(rng, 3 * size), rng.number(0.02, 0.04), 2, size
+    x, y = alike_data(rng, 3 * size)
+    # Each step closes 3 to 5 percent of the gap. In that range no two mistakes end alike.
+    lr = round(rng.number(0.03, 0.05) / (1 + x[0].square().sum().item()), 5)
+    setup = x, y, lr, 2, size
     assert_same_parameters(train(student, *setup), train(reference, *setup))
 
 

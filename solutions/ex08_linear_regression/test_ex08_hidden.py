@@ -75,6 +75,7 @@ def test_other_settings(student, reference, rng):
     x, y = huge_data(rng, 6)
     for setup in [
         alike_data(rng, 20),
+        (*alike_data(rng, 110), 0.002, 1),
         (*alike_data(rng, 3), 0.02, 2, 1),
         (x[:, :1], y, 0.01, 12, 6),
     ]:
