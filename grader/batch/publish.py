@@ -55,14 +55,12 @@ class Publisher:
         is_there = all(page in names for names in self._present.values())
         if is_there and self._book.memo(f"page/{page}", stamp) is not None:
             return stamp
-        from grader.report.student_pages import render_feedback, render_staff_page
+        from grader.report.student_pages import render_student_pages
 
         records = [self._ledger.record(standing.student, grade) for grade in standing.grades]
-        private = [self._ledger.course.root, self._folder.resolve(), sys.prefix, sys.base_prefix]
-        for name, text in [
-            (FEEDBACK, render_feedback(title, standing, records, map(str, private))),
-            (STAFF, render_staff_page(title, standing, records)),
-        ]:
+        private = (self._ledger.course.root, self._folder.resolve(), sys.prefix, sys.base_prefix)
+        texts = render_student_pages(title, standing, records, map(Path, private))
+        for name, text in zip((FEEDBACK, STAFF), texts, strict=True):
             write_whole(self._folder / name / page, [text.encode()])
             self._present[name].add(page)
         self._book.note(f"page/{page}", stamp)

@@ -53,6 +53,14 @@ class Order:
 
 
 def run_batch(order: Order, book: Gradebook, show_progress: Callable[[int, int], None]) -> Outcome:
+    graded = _grade(order, book, show_progress)
+    moves = book.close_run()
+    ledger = Ledger(book, order.course)
+    Publisher(ledger).write_all()
+    return Outcome(ledger, graded, moves)
+
+
+def _grade(order: Order, book: Gradebook, show_progress: Callable[[int, int], None]) -> int:
     with ExitStack() as stack:
         own_files = [Path(path) for path in order.settings.private]
         download = stack.enter_context(order.reader.open(order.path, own_files))
@@ -104,11 +112,7 @@ def run_batch(order: Order, book: Gradebook, show_progress: Callable[[int, int],
                     publisher.write_pages(ledger.standing(student))
                 show_progress(done := done + 1, total)
             due = {s.id: count for s in students if (count := len(planner.due(s)))}
-
-    moves = book.close_run()
-    ledger = Ledger(book, order.course) if graded else ledger
-    Publisher(ledger).write_all()
-    return Outcome(ledger, graded, moves)
+    return graded
 
 
 def _enrol(

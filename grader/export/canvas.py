@@ -9,7 +9,7 @@ from grader.export.sheet import Filling, Target, fill, owners
 from grader.gradebook.ledger import Ledger
 from grader.gradebook.sheets.table import Table, heading, read_table
 
-_ASSIGNMENT = re.compile(r"(?s)\s*(?P<title>.*?) *\((?P<id>\d+)\)\s*")
+_ASSIGNMENT = re.compile(r"(?s)\s*(?P<title>.*?) *[(（](?P<id>\d+)[)）]\s*")
 
 
 def fill_canvas(
@@ -24,9 +24,8 @@ def fill_canvas(
     table = read_table(path, lambda row: {"id", "section"} <= set(row), expected, encoding)
     id_column = table.column("id") or 0
     # It is the only row without an id that has a label, in whatever language.
-    points = next(
-        (row for row in table.rows if row[0].strip() and not row[id_column].strip()), None
-    )
+    label = table.column("student", "last name") or 0
+    points = next((r for r in table.rows if r[label].strip() and not r[id_column].strip()), None)
     targets = [
         Target(index, own, [points[index] if points else ""] * len(table.rows))
         for index, own in _columns(table, ledger, exercises, column).items()
@@ -40,11 +39,11 @@ def _columns(
     table: Table, ledger: Ledger, exercises: Sequence[str], wanted: str | None
 ) -> dict[int, Sequence[str]]:
     """Each exercise's own column if all have one, else one column for their sum."""
-    later = list(enumerate(table.header))[(table.column("section") or 0) + 1 :]
-    found = {i: match for i, cell in later if (match := _ASSIGNMENT.fullmatch(cell))}
+    cells = list(enumerate(table.header))
+    found = {i: match for i, cell in cells if (match := _ASSIGNMENT.fullmatch(cell))}
     titles = {i: match["title"] for i, match in found.items()}
     if wanted:
-        names = {i: (cell, *(found[i].groups() if i in found else ())) for i, cell in later}
+        names = {i: (cell, *(found[i].groups() if i in found else ())) for i, cell in cells}
         chosen = [i for i in names if heading(wanted) in map(heading, names[i])]
     else:
         own = [
@@ -62,12 +61,10 @@ def _columns(
     if len(chosen) == 1:
         return {chosen[0]: exercises}
     offer = ", ".join(f"“{table.header[i].strip()}”" for i in titles) or "no assignment"
-    problem = (
-        f"There is no one column “{wanted}”"
-        if wanted
-        else "Which column is it for? None is plainly that of " + " + ".join(exercises)
+    meant = f"“{wanted}”" if wanted else " + ".join(exercises)
+    raise UsageError(
+        f"No one column is plainly for {meant}. {table.path} has {offer}. Name one with --column."
     )
-    raise UsageError(f"{problem}. {table.path} has {offer}. Name one with --column.")
 
 
 def _numbers(text: str) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.export.sheet import Filling, Target, fill, number_in, owners
+from grader.export.sheet import Filling, Target, fill, owners
 from grader.gradebook.ledger import Ledger
 from grader.gradebook.model import Student
 from grader.gradebook.people import spellings
@@ -35,9 +35,6 @@ def fill_moodle(
     maxima = [row[maximum] if maximum < len(row) else "" for row in table.rows]
     first = table.column("identifier") or 0
     ids = [re.sub(r"^\D*", "", row[first]) for row in table.rows]
-    for own_id, written, line in zip(ids, maxima, table.lines, strict=True):
-        if own_id and written.strip() and number_in(written) is None:
-            raise UsageError(f"{path}, line {line}: the maximum grade {written!r} is no number.")
     rows = _with_groups(table, ledger, owners(table, ledger, "Moodle", ids))
     filling = fill(table, ledger, rows, [Target(grade, exercises, maxima)], scale)
     return table.to_bytes(","), filling

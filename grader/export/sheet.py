@@ -1,6 +1,7 @@
 """Fills in one column of an instructor's own grade sheet. Every other cell stays as it was."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -11,8 +12,6 @@ from grader.gradebook.people import Person, match
 from grader.gradebook.sheets.roster import people_in
 from grader.gradebook.sheets.table import Table
 from grader.report.text import format_points
-
-_NUMBER = re.compile(r"\s*(\d[\d.,\s']*?)(?:[.,](\d{1,2}|\d{4,}))?\s*")
 
 
 @dataclass
@@ -36,9 +35,13 @@ class Filling:
         self.left.setdefault(reason, {})[student.id] = student
 
 
-def number_in(cell: str) -> float | None:
-    found = _NUMBER.fullmatch(cell)
-    return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0")) if found else None
+def _number(cell: str) -> float | None:
+    """The last comma or dot is the decimal mark. None also for 1,000, which could be either."""
+    text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", cell))
+    plain = re.sub(r"[.,](?=.*[.,])", "", text).replace(",", ".")
+    if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text):
+        return None
+    return float(plain) if re.fullmatch(r"\d+(\.\d+)?([eE][-+]?\d\d?)?", plain) else None
 
 
 def fill(
@@ -51,9 +54,15 @@ def fill(
             "`grade batch --roster` can link other ids to the download's."
         )
     filling = Filling()
+    placed = {student.id for student in rows.values()}
+    unplaced = [student for student in ledger.students if student.id not in placed]
+    for student in unplaced:
+        filling.leave(student, "no row of their own in the sheet")
+    # Work under a mistyped name may well be that of someone who seems to be missing.
+    is_in_doubt = any(student.files and not student.upload for student in unplaced)
     for target in targets:
-        heading = table.header[target.column].strip()
-        where = f"{' + '.join(target.exercises)} in the column “{heading}”"
+        column = f"“{table.header[target.column].strip()}”"
+        where = f"{' + '.join(target.exercises)} in the column {column}"
         filling.written[where] = 0
         for index, student in rows.items():
             grades = ledger.standing(student).grades
@@ -64,28 +73,32 @@ def fill(
                 filling.leave(student, "ungraded")
             elif cell.upper() in ("EX", "N/A"):
                 filling.leave(student, "excused or not assigned")
-            elif is_absent and number_in(cell):
+            elif is_absent and cell and _number(cell) != 0:
                 filling.leave(student, "missing here, but graded there already")
+            elif is_absent and is_in_doubt and not student.files:
+                filling.leave(student, "missing, while some work has found no row")
             else:
-                written = target.maxima[index]
-                maximum = number_in(written)
-                if maximum is not None and maximum != own.max_total:
-                    if not (scale and own.max_total):
-                        raise UsageError(
-                            f"“{heading}” is out of {format_points(maximum)}, and the grades are "
-                            f"out of {format_points(own.max_total)}. Change it there and download "
-                            "the sheet again, or give --scale."
-                        )
-                    total = portion(total, maximum, own.max_total)
-                mark = "," if re.search(r",\d{1,2}\s*$", written) else "."
-                table.rows[index][target.column] = f"{total:.2f}".replace(".", mark)
+                text = _grade_text(total, own.max_total, target.maxima[index], column, scale)
+                table.rows[index][target.column] = text
                 filling.written[where] += 1
                 filling.served[student.id] = student
-    placed = {student.id for student in rows.values()}
-    for student in ledger.students:
-        if student.id not in placed:
-            filling.leave(student, "no row of their own in the sheet")
     return filling
+
+
+def _grade_text(total: float, ours: float, theirs: str, column: str, scale: bool) -> str:
+    """Out of the sheet's maximum, and with its decimal mark."""
+    maximum = _number(theirs) if theirs.strip() else ours
+    if maximum is None:
+        raise UsageError(f"The maximum of {column}, {theirs!r}, is not a plain number.")
+    if maximum != ours:
+        if not (scale and ours):
+            raise UsageError(
+                f"{column} is out of {format_points(maximum)}, and the grades are out of "
+                f"{format_points(ours)}. Change it there and download the sheet again, or give "
+                "--scale."
+            )
+        total = portion(total, maximum, ours)
+    return f"{total:.2f}".replace(".", "," if re.search(r",\d+\s*$", theirs) else ".")
 
 
 def owners(table: Table, ledger: Ledger, platform: str, own_ids: list[str]) -> dict[int, Student]:

@@ -206,5 +206,6 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
         )
     # With a log, a commit outlives its process without waiting for the disk.
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+    database.execute("PRAGMA cache_size = -512")  # in kB; a class is read in order
     if version == 0:
         database.executescript(_SCHEMA)

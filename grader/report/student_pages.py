@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
 
 from markupsafe import Markup, escape
 from msgspec.structs import replace
@@ -16,31 +18,30 @@ from grader.result.student_view import for_student
 _ANCHOR = re.compile(r'(<\w[^<>]*? (?:id="|href="#))')
 
 
-def render_feedback(
-    course: str, standing: Standing, records: Sequence[Record], private_paths: Iterable[str]
-) -> str:
+def render_student_pages(
+    course: str, standing: Standing, records: Sequence[Record], private_paths: Iterable[Path]
+) -> tuple[str, str]:
+    """The feedback, and the staff's view."""
     # Why the grader failed is the staff's business, and may quote a hidden check.
     shown = [replace(r, message="") if r.status == "ungraded" else for_student(r) for r in records]
-    page = _render(course, standing, shown, is_staff=False)
+    sections = list(map(_section, shown))
+    staff_sections = [
+        _section(record) if _has_secrets(record) else section
+        for record, section in zip(records, sections, strict=True)
+    ]
+    page = partial(render_page, "student.html", course=course, standing=standing, records=records)
+    feedback = page(sections=sections, is_staff=False)
     # An ImportError, for one, names the folder that the library is installed in.
-    for path in sorted(private_paths, key=len, reverse=True):
-        if path.count("/") + path.count("\\") > 1:
-            page = page.replace(str(escape(path)), "…")
-    return page
+    for path in sorted(private_paths, reverse=True):
+        if len(path.parts) > 2:
+            feedback = feedback.replace(str(escape(path)), "…")
+    return feedback, page(sections=staff_sections, is_staff=True)
 
 
-def render_staff_page(course: str, standing: Standing, records: Sequence[Record]) -> str:
-    return _render(course, standing, records, is_staff=True)
-
-
-def _render(course: str, standing: Standing, records: Sequence[Record], is_staff: bool) -> str:
-    return render_page(
-        "student.html",
-        course=course,
-        standing=standing,
-        rows=list(zip(standing.grades, records, strict=True)),
-        section=_section,
-        is_staff=is_staff,
+def _has_secrets(record: Record) -> bool:
+    """If not, the staff see the student's section, which halves the cost of most pages."""
+    return record.status == "ungraded" or any(
+        c.hidden and c.status != "passed" for c in record.checks
     )
 
 

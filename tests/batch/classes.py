@@ -100,7 +100,9 @@ def pretend_batch(path, out, course, exercises=(), roster=None, judges=None, see
     """Returns the lines of results.jsonl, by student and exercise."""
     course, judges = load_course(course), judges or ReadingJudges()
     reader = Reader(Sorter(course.exercises), read_roster(roster) if roster else (), **reading)
-    settings = Settings(course_root=str(course.root), private=(str(out), str(roster)))
+    settings = Settings(
+        course_root=str(course.root), sandbox="required", private=(str(out), str(roster))
+    )
     wanted = [course.exercise(name) for name in exercises]
     order = Order(course, wanted, path, reader, settings, lambda: nullcontext(judges), seed)
     with open_gradebook(out, create=True) as book:

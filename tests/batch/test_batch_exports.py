@@ -89,6 +89,14 @@ def test_canvas_from_folders_named_by_login_with_a_column_each(tmp_path, out, co
     assert "abe,A,0.00,2.50," in uploaded(out, "canvas")
 
 
+def test_no_zero_for_someone_whose_work_may_lie_under_a_mistyped_name(tmp_path, out, course):
+    (tmp_path / "roster.csv").write_text("login\nlw1\nabe\n")
+    download = write(tmp_path / "in", {"lw1.py": scoring(5), "abee.py": scoring(9)})
+    pretend_batch(download, out, course, roster=tmp_path / "roster.csv")
+    assert "no row: abe" in export("canvas", CANVAS.format("", "", ""), out).output
+    assert uploaded(out, "canvas") == CANVAS.format("5.00", "", "")
+
+
 @pytest.fixture
 def moodle_batch(tmp_path, out, course):
     files = {

@@ -61,6 +61,11 @@ LAYOUTS = {
         {"alice": ["alice_ex01.py", "alice_ex03.py"], "bob": ["EX3-bob.py"], "alex3": ["alex3.py"]},
         [],
     ),
+    "numbers for names": (
+        {"2026001_ex03.py": EX03, "ex03_7.py": EX03, "ex03 (2).py": EX03},
+        {"2026001": ["2026001_ex03.py"], "7": ["ex03_7.py"]},
+        ["ex03 (2).py"],
+    ),
     "wrapped twice": (
         {"a/b/al/ex03.py": EX03, "a/b/bo/ex01.py": EX01, "a/x.txt": "", "__MACOSX/a/._b": ""},
         {"al": ONE, "bo": ["ex01.py"]},

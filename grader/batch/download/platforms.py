@@ -41,13 +41,9 @@ def _canvas(entries: list[Item]) -> Download | None:
         else:
             download.strays.append(Stray(item.path))
             others += may_be_work(item)
-    attachments = [f["attachment"] for own in uploads.values() for f, _ in own if f["attachment"]]
     # In names like alice_2026_03_ex03.py the numbers are no ids, as their repeats show.
-    if (
-        len(uploads) < max(others, 1)
-        or len(set(attachments)) < min(len(attachments), 2)
-        or any(len({found["name"] for found, _ in own}) > 1 for own in uploads.values())
-    ):
+    is_shared = any(len({found["name"] for found, _ in own}) > 1 for own in uploads.values())
+    if is_shared or len(uploads) < max(others, 1):
         return None
     for student_id, own in uploads.items():
         first = own[0][0]

@@ -18,7 +18,7 @@ from grader.submission.files.paths import is_code
 from grader.submission.model import Submission
 
 _WORD = re.compile(r"([a-z]+)(?:[ _-]?0*(\d+))?", re.IGNORECASE)
-_COPY_MARK = re.compile(r"(?i)(\(\d+\)|\d|copy|test|[\W_])*")
+_COPY_MARK = re.compile(r"(?i)(\(\d+\)|copy|test|[\W_])*|-\d")
 
 
 class Share(NamedTuple):

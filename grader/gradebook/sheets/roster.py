@@ -16,6 +16,7 @@ _ID = re.compile(
     r"|student(number|no|nr)|identifier|(github)?username|login|user|e?mail(address)?"
     r"|matrikelnummer|学号|學號|学籍番号|用户名|邮箱"
 )
+_PARTICIPANT = re.compile(r"^\D+\s(?=\d+\s*$)")  # as in Moodle's "Participant 7301"
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _NAMES = ("name", "full name", "student name", "姓名", "氏名", "student")
 _GIVEN_NAMES = ("first name", "given name", "first", "forename", "vorname")
@@ -26,19 +27,19 @@ _NAME_HEADINGS = set(map(heading, (*_NAMES, *_GIVEN_NAMES, *_FAMILY_NAMES)))
 def people_in(table: Table) -> list[Person]:
     """One for each row."""
     ids = [column for column, cell in enumerate(table.header) if _ID.fullmatch(heading(cell))]
+    ids.sort(key=lambda column: "mail" in heading(table.header[column]))
     parts = [table.column(*_GIVEN_NAMES), table.column(*_FAMILY_NAMES)]
     whole, student = table.column(*_NAMES), table.column("student")
     # `Student` holds the name in Canvas's gradebook, and the id in a list that has no other.
     if student is not None and (not ids or whole != student):
         ids.insert(0, student)
     names = [c for c in (parts if None not in parts or whole is None else [whole]) if c is not None]
-    is_moodle = table.column("identifier") is not None and table.column("status") is not None
+    participant = table.column("identifier")
     people = []
     for row in table.rows:
         name = " ".join(" ".join(row[column] for column in names).split())
-        own = [row[column].strip() for column in ids] or [name]
-        own[0] = re.sub(r"^\D+ (?=\d+$)" if is_moodle else r"^Participant ", "", own[0])
-        people.append(Person(tuple(own), name))
+        own = [_PARTICIPANT.sub("", row[c]) if c == participant else row[c] for c in ids]
+        people.append(Person(tuple(map(str.strip, own)) or (name,), name))
     return people
 
 
@@ -52,7 +53,7 @@ def read_roster(path: Path, encoding: str | None = None) -> list[Person]:
     people: dict[Person, int] = {}
     for person, row, line in zip(people_in(table), table.rows, table.lines, strict=True):
         is_filler = heading(person.name) in ("pointspossible", "studenttest") and is_canvas
-        if is_filler or [heading(cell) for cell in row] == header or row[0].startswith("# "):
+        if is_filler or [heading(cell) for cell in row] == header or _is_remark(row):
             continue
         if any(_ROUNDED.fullmatch(own) for own in person.ids):
             raise UsageError(
@@ -74,6 +75,10 @@ def read_roster(path: Path, encoding: str | None = None) -> list[Person]:
                 f"the same id, {next(filter(None, person.ids))}."
             )
     return list(owners.values())
+
+
+def _is_remark(row: list[str]) -> bool:
+    return row[0].startswith("# ") or not any(map(heading, row))
 
 
 def with_roster(students: Sequence[Student], roster: Sequence[Person]) -> list[Student]:
