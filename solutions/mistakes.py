@@ -54,6 +54,13 @@ _BY_EXCEPTION = [
         tensor another shape takes a method with a similar name.""",
     ),
     Mistake(
+        "builtin-shadowed",
+        raises=r"^UnboundLocalError: .* variable '(max|min|sum|abs|len|tuple|list|range|zip)'",
+        says="""A name such as `max`, `min` or `sum` is used both for a variable of yours and for
+        Python's function. The variable hides the function, so the call fails. Look for the
+        assignment, and give that variable a name of its own.""",
+    ),
+    Mistake(
         "stale-name",
         raises=r"^NameError: name '(?!(torch|nn|np|F|plt|math|random|copy|optim|os|Path|Tensor"
         r"|Dataset|DataLoader|TensorDataset|OrderedDict)')\w+' is not defined$",
@@ -166,6 +173,9 @@ _EVALUATION = {
         that the model trains on. That hides overfitting. Look at which data is scored.""",
     "targets-as-input": """The model is given the targets instead of the inputs. Look at the
         arguments of the call that makes the predictions.""",
+    "signed-denominator": """Your accuracy is right only while every target is positive. Dividing by
+        a negative target makes its error count as a gain. Look at what each error is divided
+        by.""",
     "classifier-metric": """Your accuracy counts exact matches, as for a classifier. A regression is
         almost never exactly right, so even a close fit scores zero. Look at the task's formula.""",
 }

@@ -112,7 +112,7 @@ def test_add_into(student, rng):
         expect(
             not (is_close(result, target + other) and is_close(target_after, target)),
             "The sum is right, but it is in a new tensor, and `target` is as it was.",
-            mistake="result-discarded",
+            mistake="update-rebinds",
         )
         assert_close(target_after, target + other, "`target` after the call")
         expect(is_target, "The result should be `target` itself.", actual=result)

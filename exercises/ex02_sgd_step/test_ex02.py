@@ -9,6 +9,7 @@ from torch import Tensor
 from grader import Trace, as_number, as_parts, assert_close, expect, is_close
 
 NEVER = math.inf  # a target that no accuracy exceeds
+INTERRUPTED = "interrupted"
 
 
 def is_non_leaf(story):
@@ -66,7 +67,7 @@ class Watch(Trace):
         return Rate(lr)
 
     def run(self, action, *args):
-        """The result, or None if a missing gradient, whose cause is known, ended the call."""
+        """The result, or INTERRUPTED if a gradient that is missing for a known cause ended it."""
         with self:
             try:
                 return action(*args)
@@ -76,7 +77,7 @@ class Watch(Trace):
             except RuntimeError as error:  # such a tensor's own graph is freed by one `backward`
                 if not (is_non_leaf(self.why_empty) and "a second time" in str(error)):
                     raise
-        return None
+        return "interrupted"
 
     def explanation(self):
         if self.float_steps == {0} or (self.loss is not None and not self.loss.any()):
@@ -108,7 +109,7 @@ def test_gradients(student, reference, rng):
     arguments = example(rng)
     right = reference.gradients(*arguments)
     first, story = student.run(watched, *arguments)
-    if story and (first is None or None in as_parts(first, 2)):
+    if story and (str(first) == INTERRUPTED or None in as_parts(first, 2)):
         expect(False, "A gradient is None.", actual=story)
     assert_close(first, right)
     again = student.gradients(*arguments)
@@ -226,7 +227,7 @@ def test_training_responds(student, reference, rng):
     train, val, lr = pairs(rng, 1), pairs(rng, 2), rng.number(0.031, 0.039)
     right = run(reference, train, val, lr, NEVER, 2)[:2]
     result, story, _ = student.run(watched_training, train, val, lr, NEVER, 2)
-    w, b, epochs = (1, 0, 2) if result is None else trained(result)
+    w, b, epochs = (1, 0, 2) if str(result) == INTERRUPTED else trained(result)
     expect(epochs or (w, b) != (1, 0), "No epoch ran, although `max_epochs` was 2.")
     has_stalled = (w, b) == (1, 0) or ((w == 1 or b == 0) and is_non_leaf(story))
     expect(not has_stalled, "The parameters did not both move.", actual=story)

@@ -96,7 +96,10 @@ def _outside_values(function: FunctionType) -> Iterator[tuple[str, object]]:
         if is_global and step.argval in function.__globals__:
             yield step.argval, function.__globals__[step.argval]
     for name, parameter in inspect.signature(function).parameters.items():
-        if not isinstance(parameter.default, int | float | str | None):
+        if (
+            not isinstance(parameter.default, int | float | str | None)
+            and repr(parameter.default) != "()"
+        ):
             yield name, parameter.default
 
 

@@ -122,7 +122,7 @@ class Diagnosis:
                     unexplained = True
             best = max(found.values(), default=Likeness.DIFFERENT)
             differs = Likeness.DIFFERENT in found.values()
-            needed = Likeness.SAME_FORM if unexplained else Likeness.ROUND_NUMBERS
+            needed = Likeness.SAME_CAUSE if unexplained else Likeness.ROUND_NUMBERS
             if best < (Likeness.SAME_NUMBERS if differs else needed):
                 return None
             # Whoever passes a check that the mistake fails has not made it.
@@ -151,7 +151,7 @@ class Diagnosis:
             if id := symptom.named or next(by_exception, ""):
                 explained.setdefault(id, set()).add(check_id)
         return [
-            _Match(id, function, frozenset(checks), Likeness.SAME_FORM)
+            _Match(id, function, frozenset(checks), Likeness.SAME_CAUSE)
             for id, checks in explained.items()
         ]
 

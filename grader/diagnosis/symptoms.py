@@ -17,14 +17,15 @@ class Likeness(IntEnum):
     DIFFERENT = 0
     SAME_PLACE = 1  # the same assertion failed, and it says no more
     ROUND_NUMBERS = 2  # zeros, counts or NaN, which many causes can yield
-    SAME_FORM = 3  # the same exception, wrong shape or the like
-    SAME_NUMBERS = 4  # on random inputs, a fingerprint
+    SAME_FORM = 3  # the same wrong shape, type or the like
+    SAME_CAUSE = 4  # the same exception, or the same name given by the check
+    SAME_NUMBERS = 5  # on random inputs, a fingerprint
 
 
 def likeness(seen: Symptom, known: Symptom, raises: str | None) -> Likeness:
     if seen.raised or known.raised:
         same = _same_exception(seen, known, raises)
-        return Likeness.SAME_FORM if same else Likeness.DIFFERENT
+        return Likeness.SAME_CAUSE if same else Likeness.DIFFERENT
     if (seen.place, seen.named, seen.reused_graph) != (
         known.place,
         known.named,
@@ -32,7 +33,7 @@ def likeness(seen: Symptom, known: Symptom, raises: str | None) -> Likeness:
     ):
         return Likeness.DIFFERENT
     if seen.named:
-        return Likeness.SAME_FORM
+        return Likeness.SAME_CAUSE
     if seen.form != known.form or not _same_values(seen, known):
         return Likeness.DIFFERENT
     if any(math.isfinite(value) and value % 1 for value in known.values):

@@ -52,8 +52,9 @@ class Trace(TorchFunctionMode):
 
     def _note_arithmetic(self, operands: list[Tensor]) -> None:
         gradients = [leaf.grad for leaf in self._leaves if leaf.grad is not None]
-        if {t.data_ptr() for t in operands} & {gradient.data_ptr() for gradient in gradients}:
-            moves = any(gradient.any() for gradient in gradients)
+        addresses = {operand.data_ptr() for operand in operands}
+        if read := [gradient for gradient in gradients if gradient.data_ptr() in addresses]:
+            moves = any(gradient.any() for gradient in read)
             self._settle("an update was computed, but not stored in them" if moves else _CLEARED)
 
     def _note_step(self, optimizer: torch.optim.Optimizer, *_: object) -> None:

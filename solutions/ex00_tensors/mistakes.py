@@ -1,7 +1,5 @@
 """Known mistakes in ex00."""
 
-from basics import BUILTIN_SHADOWED
-
 from grader import Mistake, Variant
 
 LIKE = ", dtype=like.dtype, device=like.device)"
@@ -31,6 +29,11 @@ MISTAKES = [
     Mistake(
         "result-discarded",
         Variant("add_into", {ADD: "target.add(other)\nreturn target"}),
+        says="""`target` comes back as it was. `add` returns the sum as a new tensor, and that is
+        not kept. Look at which operations work in place.""",
+    ),
+    Mistake(
+        "update-rebinds",
         Variant("add_into", {ADD: "target = target + other\nreturn target"}),
         says="""The sum goes into a new tensor, and the caller's `target` never sees it. `+` and
         `add` leave their operands alone, and assigning to the name `target` changes no tensor. Look
@@ -76,7 +79,6 @@ MISTAKES = [
             {"sizes = []": "sizes, max = [], len(a)", "n if m == 1 else m": "max(m, n)"},
             raises=r"^TypeError: '(int|Tensor)' object is not callable",
         ),
-        **BUILTIN_SHADOWED,
     ),
     Mistake(
         "aligned-from-left",

@@ -1,6 +1,5 @@
 """Known mistakes in ex01."""
 
-from basics import BUILTIN_SHADOWED
 from families import squared_error_mistakes
 
 from grader import Mistake, Variant
@@ -110,8 +109,6 @@ MISTAKES = [
     Mistake(
         "signed-denominator",
         edit(ACCURACY, "target.abs()", "target"),
-        says="""A miss on a negative target raises your accuracy instead of lowering it, because the
-        quotient turns negative. Look at what each error is divided by.""",
     ),
     Mistake(
         "classifier-metric", edit(ACCURACY, f"1 - {RATIOS}", "(pred == target).to(pred.dtype)")
@@ -128,6 +125,5 @@ MISTAKES = [
     Mistake(
         "builtin-shadowed",
         edit(L1, f"errors = {ERROR}.abs()", f"errors = abs = abs{ERROR}"),
-        **BUILTIN_SHADOWED,
     ),
 ]

@@ -309,8 +309,6 @@ MISTAKES = [
     Mistake(
         "signed-denominator",
         in_training({"/ abs(y)": "/ y"}),
-        says="""In the accuracy that decides when to stop, a miss on a negative y counts in your
-        favour. Look at what each error is divided by.""",
     ),
     Mistake(
         "sum-not-mean",

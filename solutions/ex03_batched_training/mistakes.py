@@ -54,8 +54,6 @@ MISTAKES = [
     Mistake(
         "signed-denominator",
         in_evaluate("y.abs()", "y"),
-        says="""Your accuracy is right only while every target is positive. Dividing by a negative
-        target makes its error count as a gain. Look at the denominator in the formula.""",
     ),
     Mistake("sum-not-mean", in_evaluate(".mean()", ".sum()")),
     Mistake(
