@@ -181,8 +181,7 @@ def test_sgd(student, reference, rng):
     params, grads, lr, size = step_inputs(rng)
     right = reference.run(one_step, params, grads, lr, size)[0]
     other_rate = student.run(one_step, params, grads, lr / 2, size)[0]
-    story = student.run(one_step, params[:1], grads[:1], lr, size)[2]
-    after = student.run(one_step, params, grads, lr, size)[0]
+    after, _, story = student.run(one_step, params, grads, lr, size)
     expect(not is_close(after, params, rtol=1e-7), "The parameters did not move.", actual=story)
     same = is_close(after, other_rate, rtol=1e-7)
     expect(not same, "The step is the same at half the rate.", mistake="lr-ignored")
