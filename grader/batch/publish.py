@@ -58,8 +58,9 @@ class Publisher:
         from grader.report.student_pages import render_student_pages
 
         records = [self._ledger.record(standing.student, grade) for grade in standing.grades]
-        private = (self._ledger.course.root, self._folder.resolve(), sys.prefix, sys.base_prefix)
-        texts = render_student_pages(title, standing, records, map(Path, private))
+        private = [self._ledger.course.root, self._folder.resolve()]
+        private += map(Path, (sys.prefix, sys.base_prefix))
+        texts = render_student_pages(title, standing, records, private)
         for name, text in zip((FEEDBACK, STAFF), texts, strict=True):
             write_whole(self._folder / name / page, [text.encode()])
             self._present[name].add(page)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-import yaml
-
-from grader.course.course import Course
+from grader.course.course import COURSE_FILE, Course
 from grader.course.exercise import Exercise
+from grader.workspace.scaffold import bare_manifest
 
 
 def course_files(course: Course, exercises: Iterable[Exercise]) -> dict[str, bytes]:
@@ -18,5 +17,4 @@ def course_files(course: Course, exercises: Iterable[Exercise]) -> dict[str, byt
         for path in sorted(paths)
         if path.is_file() and "__pycache__" not in path.parts
     }
-    manifest = {"format": course.manifest.format, "title": course.manifest.title}
-    return files | {"exercises/course.yaml": yaml.safe_dump(manifest).encode()}
+    return files | {COURSE_FILE.as_posix(): bare_manifest(course.manifest.title).encode()}

@@ -86,6 +86,11 @@ LAYOUTS = {
         {"alice": ["hw.py", "util.py"]},
         [],
     ),
+    "one student with two exercises": (
+        {"alice/hw.py": EX03, "alice/作业.py": EX01},
+        {"alice": ["hw.py", "作业.py"]},
+        [],
+    ),
     "one student, wrapped": ({"submissions/alice/ex03.py": EX03}, {"alice": ONE}, []),
     "one student's file, wrapped": ({"ex03/alice.py": EX03}, {"alice": ["alice.py"]}, []),
     "one student's zip": ({"alice.zip": zipped({"ex03.py": EX03})}, {"alice": ONE}, []),
@@ -208,7 +213,15 @@ def test_the_roster_settles_what_names_cannot(read):
     assert [*read(files, roster=[Person(("cs101",), "")]).files] == ["cs101"]
 
 
-def test_platform_details(read):
+def test_drafts_and_classmates_look_alike_without_a_roster(read):
+    files = {f"alice/ex03{ending}.py": EX03 for ending in ("", "_old", "_new")}
+    with pytest.raises(UsageError, match="--pattern"):
+        read(files)
+    assert [*read(files, pattern="{student}").files] == ["alice"]
+    assert [*read(files, roster=[Person(("alice",), "")]).files] == ["alice"]
+
+
+def test_canvas_late_marks(read):
     students = {k: v.student for k, v in read(LAYOUTS["Canvas"][0]).hand_ins.items()}
     assert {name for name, student in students.items() if student.marked_late} == {"4177", "q7Rk2"}
 

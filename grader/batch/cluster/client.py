@@ -84,7 +84,7 @@ class Cluster:
 def open_cluster(
     address: str, settings: Settings, resource: str | None, tell: Callable[[str], None]
 ) -> Iterator[Cluster]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we say it ourselves
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

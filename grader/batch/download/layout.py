@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from grader.batch.download.handin import HandIn
@@ -94,19 +94,18 @@ class Reader:
         last = len(chain) - 1
         entries = [entry for entry in chain[last].children() if may_be_work(entry)]
         named = [entry for entry in entries if self._whose(entry)]
-        answering = len(list(islice(filter(self._touched, named), 2)))
-        if answering > 1 or any(self._is_enrolled(self._whose(entry)) for entry in named):
+        if any(self._is_enrolled(self._whose(entry)) for entry in named):
             return last
         candidates = [n for n in range(1, last + 1) if self._may_be_student(chain[n], chain[0])]
-        enrolled = [level for level in candidates if self._is_enrolled(stem_of(chain[level]))]
-        has_own_files = len(named) < len(entries)
-        # With one answer among several folders, the others are students whose work is unusable.
-        bundles = sum(entry.is_folder or is_zip(entry.name) for entry in named)
-        if bundles == len(entries) > 1 and not enrolled:
-            return last
+        if enrolled := [level for level in candidates if self._is_enrolled(chain[level].name)]:
+            return enrolled[0] - 1
+        if len(named) == len(entries):  # nothing is simply called ex03.py
+            bundles = sum(entry.is_folder or is_zip(entry.name) for entry in named)
+            is_class = bundles > 1 or not candidates or self._students_in(chain[last])
+            return last if is_class else candidates[0] - 1
         if candidates:
-            return (enrolled or candidates)[0] - 1
-        return last - 1 if has_own_files and not answering else last
+            return candidates[0] - 1
+        return last if any(map(self._touched, named)) else last - 1
 
     def _may_be_student(self, folder: Item, root: Item) -> bool:
         name = folder.name
@@ -140,7 +139,7 @@ class Reader:
         names = []
         for entry in entries:
             inside = self._students_in(entry)
-            if len(inside) < 2:
+            if len(inside) < 2 or self._is_enrolled(self._whose(entry)):
                 return
             names.append(inside)
         # Students who all keep a v1 and a v2 are no sections.
