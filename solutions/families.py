@@ -5,6 +5,7 @@ from grader import Mistake, Variant
 STEP = "optimizer.step()"
 RESET = "optimizer.zero_grad()"
 BACKWARD = "loss.backward()"
+CLEARS_NONE = r"^AttributeError: 'NoneType' object has no attribute .*\b(zero_|fill_|detach_?)\b"
 _PARAMETERS = "optimizer.param_groups[0]['params']"
 _RATE = "optimizer.param_groups[0]['lr']"
 
@@ -65,8 +66,5 @@ def optimizer_loop_mistakes(function: str, rows: str, without: str = "") -> list
         Mistake(id, *(Variant(function, change) for change in each)) for id, each in changes.items()
     ]
     zeroed = {RESET: f"for p in {_PARAMETERS}:\n    p.grad.zero_()"}
-    no_gradient = (
-        r"^AttributeError: 'NoneType' object has no attribute '(zero_|data|fill_|detach_?)'"
-    )
-    mistakes.append(Mistake("clears-missing-grad", Variant(function, zeroed, raises=no_gradient)))
+    mistakes.append(Mistake("clears-missing-grad", Variant(function, zeroed, raises=CLEARS_NONE)))
     return [mistake for mistake in mistakes if mistake.id not in without.split()]

@@ -1,16 +1,19 @@
 """Adds to an exception's text what tells its possible causes apart."""
 
 import difflib
+import dis
 from collections.abc import Iterator, Sequence
-from types import FrameType
+from types import FrameType, TracebackType
 
 from torch import Tensor, nn
 
 
-def clue(error: BaseException, frames: Sequence[FrameType]) -> str:
-    """`frames` are the student's own, outermost first."""
-    if not frames:
+def clue(error: BaseException, entries: Sequence[TracebackType]) -> str:
+    """`entries` are those of the student's own frames, outermost first."""
+    if not (frames := [entry.tb_frame for entry in entries]):
         return ""
+    if str(error) == "'NoneType' object has no attribute 'data'":
+        return _next_attribute(entries[-1])
     if isinstance(error, NameError) and error.name:
         return _typing_error(error.name, frames[-1])
     if "does not require grad" in str(error):
@@ -18,6 +21,14 @@ def clue(error: BaseException, frames: Sequence[FrameType]) -> str:
         if not any(tensor.requires_grad for tensor in tensors):
             return ". No tensor here has `requires_grad=True`."
     return ""
+
+
+def _next_attribute(entry: TracebackType) -> str:
+    """Tells clearing a gradient that is missing, as `.grad.data.zero_()` does, from reading it."""
+    steps = dis.get_instructions(entry.tb_frame.f_code)
+    following = next(step for step in steps if step.offset > entry.tb_lasti)
+    is_attribute = following.opname in ("LOAD_ATTR", "LOAD_METHOD")
+    return f", in `.data.{following.argval}`" if is_attribute else ""
 
 
 def _typing_error(name: str, frame: FrameType) -> str:

@@ -36,6 +36,13 @@ class _Debugger(pdb.Pdb):
     def stop_here(self, frame: FrameType) -> bool:
         return self.is_own(frame) and super().stop_here(frame)
 
+    def get_stack(
+        self, f: FrameType | None, t: TracebackType | None
+    ) -> tuple[list[tuple[FrameType, int]], int]:
+        stack, index = super().get_stack(f, t)
+        own = [entry for entry in stack if self.is_own(entry[0])]
+        return (own, own.index(stack[index])) if stack[index] in own else (stack, index)
+
     def stop_on_entry(self, frame: FrameType, event: str, _: Any) -> None:
         if event == "call" and self.is_own(frame):
             sys.setprofile(None)

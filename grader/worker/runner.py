@@ -99,7 +99,7 @@ class Runner:
         # torch raises NotImplementedError too; only the student's own `raise` means "to do".
         raised_here = own and own[-1] is entries[-1] and _stopped_at_raise(own[-1])
         try:
-            text = str(error) + clue(error, [entry.tb_frame for entry in own])
+            text = str(error) + clue(error, own)
             text = self._scrub(text[: 10 * MAX_TEXT])[:MAX_TEXT]
         except Exception:
             text = ""

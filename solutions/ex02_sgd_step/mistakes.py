@@ -1,5 +1,7 @@
 """Known mistakes in ex02."""
 
+from families import CLEARS_NONE
+
 from grader import Mistake, Variant
 
 GRADIENTS = "return 2 * error * x, 2 * error"
@@ -20,7 +22,6 @@ NEW_WEIGHT = "w = torch.tensor(1.0, requires_grad=True)"
 NEW_BIAS = "b = torch.tensor(0.0, requires_grad=True)"
 RESET = "w.grad = b.grad = None"
 REBIND = "w, b = w - lr * w.grad, b - lr * b.grad"
-CLEARS_NONE = r"^AttributeError: 'NoneType' object has no attribute '(zero_|fill_|detach_?{})'"
 
 
 def returning(wrong):
@@ -209,7 +210,10 @@ MISTAKES = [
     ),
     Mistake(
         "none-grad-not-skipped",
-        in_step({GUARD: "if True:"}, raises=r"^TypeError: .*None|'NoneType' .* '(data|mul|clone)"),
+        in_step(
+            {GUARD: "if True:"},
+            raises=r"^TypeError: .*None|'NoneType' .* '(data(?!.*zero_)|mul|clone)",
+        ),
         says="""A tensor whose `.grad` is None is updated like the others, and None is no number.
         That is the state of a parameter that is frozen, or that the loss did not use. Look at what
         the task says about those.""",
@@ -218,9 +222,9 @@ MISTAKES = [
         "clears-missing-grad",
         in_step(
             {GUARD: f"if p.grad is None:\n    p.grad.zero_()\n{GUARD}"},
-            raises=CLEARS_NONE.format(""),
+            raises=CLEARS_NONE,
         ),
-        in_training({BACKWARD: f"w.grad.zero_()\n{BACKWARD}"}, raises=CLEARS_NONE.format("|data")),
+        in_training({BACKWARD: f"w.grad.zero_()\n{BACKWARD}"}, raises=CLEARS_NONE),
     ),
     Mistake(
         "step-outside-loop",

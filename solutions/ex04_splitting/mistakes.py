@@ -9,6 +9,7 @@ TEST_ROWS = "x[cut:], y[cut:]"
 TEST_SIZE = "int((1 - train_fraction) * len(x))"
 SECOND = "int(val_end * len(data))"
 VAL_SIZE = "int((val_end - train_end) * len(data))"
+BY_N = {"train_end * len(data)": "train_end * n", "val_end * len(data)": "val_end * n"}
 GENERATOR = ", generator=torch.Generator().manual_seed(seed)"
 
 
@@ -73,6 +74,24 @@ MISTAKES = [
         says="""The seed goes to the GPU's generator, but the shuffle draws from another one, so the
         split changes from call to call. Each device has a generator of its own. Look at which one
         your seeding call reaches.""",
+    ),
+    Mistake("bare-squeeze", in_random({"data[rows, :-1]": "data[rows, :-1].squeeze()"})),
+    Mistake(
+        "len-counts-wrong-thing",
+        in_ordered({"len(x)": "x.shape[-1]"}),
+        in_random({"first, second =": "n = data.shape[1]\nfirst, second ="} | BY_N),
+        in_random(
+            {"order = torch.randperm(len(data)": "n = data.shape[1]\norder = torch.randperm(n"}
+            | BY_N
+        ),
+        says="""Your cuts follow the number of columns, where they should follow the number of rows.
+        Look at which axis you measure.""",
+    ),
+    Mistake(
+        "len-hard-coded",
+        in_random({"order = torch.randperm(len(data)": "n = 9\norder = torch.randperm(n"} | BY_N),
+        says="""Your parts always hold nine rows in all, as in the worked example, however many rows
+        there are. Look for a fixed number where the length of the data belongs.""",
     ),
     Mistake(
         "input-modified",

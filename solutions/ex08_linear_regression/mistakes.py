@@ -1,5 +1,6 @@
 """Known mistakes in ex08."""
 
+from families import CLEARS_NONE
 from shuffling import batch_mistakes, batching_mistake
 
 from grader import Mistake, Variant
@@ -63,8 +64,9 @@ MISTAKES = [
     Mistake(
         "size-argument-ignored",
         Variant("init_params", {"randn(num_inputs": "randn(2"}),
-        says="""The weight has the same shape however many inputs are asked for, so it fits only one
-        data set. Look for a fixed number where the argument belongs.""",
+        Variant("synthetic_data", {"len(w)": "2"}),
+        says="""A tensor of yours has the same width however many inputs are asked for, so it fits
+        only one data set. Look for a fixed number where the argument belongs.""",
     ),
     Mistake(
         "non-leaf-parameter",
@@ -166,7 +168,7 @@ MISTAKES = [
     ),
     Mistake(
         "clears-missing-grad",
-        in_train({BACKWARD: f"w.grad.zero_()\n{BACKWARD}"}, raises=NO_METHOD.replace("data|", "")),
+        in_train({BACKWARD: f"w.grad.zero_()\n{BACKWARD}"}, raises=CLEARS_NONE),
     ),
     Mistake(
         "backward-missing",
@@ -203,7 +205,7 @@ MISTAKES = [
         in_train({".sum()": ".mean()"}),
     ),
     Mistake(
-        "sum-not-mean",
+        "batch-size-ignored",
         in_sgd({" / batch_size": ""}),
         says="""Your step follows the total gradient of the batch where it should follow the
         average, so it is `batch_size` times too long. The loss was summed; look at which argument
