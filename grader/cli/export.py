@@ -49,7 +49,8 @@ def _add_sheet_command(platform: str, summary: str, column_help: str) -> None:
             data, filling = fill(ledger, sheet, ledger.exercises(names), column, scale, encoding)
             Publisher(ledger).write_all()  # the policy may have changed, and all must agree
             write_whole(filled, [data])
-            say([*describe_filling(ledger, filling), "", f"Grades to upload: {filled}"])
+            lines = describe_filling(ledger, filling.written, filling.left)
+            say([*lines, "", f"Grades to upload: {filled}"])
             if ledger.batch.layout.casefold() == platform:
                 write_feedback_zip(feedback, out / FEEDBACK, filling.served.values())
                 say([f"Feedback to upload: {feedback}"])

@@ -36,7 +36,7 @@ class Diagnosis:
         self._catalogue = catalogue
         self._surveyor = surveyor
         self._definitions = attempt.program.definitions
-        self._broken: dict[str, bool] = {}  # and whether its mistake has a name
+        self._broken: dict[str, set[str]] = {}  # with the names of its mistakes, if any
         self._named: dict[str, NamedMistake] = {}
 
     def run(self) -> list[NamedMistake]:
@@ -72,7 +72,7 @@ class Diagnosis:
                 )
         # A hidden failure blocks nothing: the student would be sent to a function that looks fine.
         if any(not outcome.check.hidden for outcome in failing):
-            self._broken[function] = bool(matches)
+            self._broken[function] = {match.id for match in matches}
 
     def _causes(self, outcome: Outcome) -> list[str]:
         """The broken functions that a check ran besides its subject."""
@@ -163,7 +163,8 @@ class Diagnosis:
         if match.best < Likeness.SAME_NUMBERS and not all(self._broken[name] for name in causes):
             return False
         for known in self._catalogue.variants:
-            if known.variant.function in causes:
+            names = self._broken.get(known.variant.function)
+            if known.variant.function in causes and (not names or known.mistake.id in names):
                 with self._surveyor(known) as survey:
                     if all(self._reproduces(survey, known, outcome) for outcome in outcomes):
                         return False

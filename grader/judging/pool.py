@@ -136,7 +136,8 @@ class JudgePool:
                         if not task.is_retry:
                             assign(_Task(task.tag, task.job, task.rest, is_retry=True))
                             continue
-                        record = self._lost(task.job)
+                        folder = Path(self._settings.course_root, "exercises", task.job.exercise)
+                        record = lost_record(Exercise(folder), "The judge ended without a verdict.")
                     # First, so that the judge works while the caller does.
                     advance(task.rest)
                     refill()
@@ -155,13 +156,15 @@ class JudgePool:
             self._launcher = new_launcher()
             return _JudgeProcess(self._launcher, self._settings)
 
-    def _lost(self, job: Job) -> Record:
-        exercise = Exercise(Path(self._settings.course_root, "exercises", job.exercise))
-        return Record(
-            exercise=exercise.id,
-            title=exercise.manifest.title,
-            status="ungraded",
-            score=None,
-            max_score=0.0,
-            message="The judge's process ended before it had a verdict.",
-        )
+
+def lost_record(exercise: Exercise, message: str) -> Record:
+    """For a job from which no judge came back."""
+    title = exercise.manifest.title
+    return Record(
+        exercise=exercise.id,
+        title=title,
+        status="ungraded",
+        score=None,
+        max_score=0.0,
+        message=message,
+    )

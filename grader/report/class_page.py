@@ -43,7 +43,7 @@ def render_class_report(ledger: Ledger, staff_folder: str) -> str:
         return f"{staff_folder}/{quote(student.page)}"
 
     script = (files("grader.report") / "templates" / "class.js").read_text(encoding="utf-8")
-    page = render_page(
+    return render_page(
         "class.html",
         ledger=ledger,
         overview=overview,
@@ -59,9 +59,6 @@ def render_class_report(ledger: Ledger, staff_folder: str) -> str:
         mean=mean,
         median=median,
         script=Markup(script),
-    )
-    # Other pages run no script at all. This one runs its own and no other.
-    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return page.replace(
-        "default-src 'none';", f"default-src 'none'; script-src 'sha256-{allowed}';", 1
+        # Other pages run no script at all. This one runs its own and no other.
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

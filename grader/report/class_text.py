@@ -1,16 +1,12 @@
 """What a batch and an export say in a terminal."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from statistics import mean
-from typing import TYPE_CHECKING
 
 from grader.gradebook.attention import CONCERNS, Overview, overview_of
 from grader.gradebook.ledger import Ledger
 from grader.gradebook.model import Move, Student
 from grader.report.text import format_points
-
-if TYPE_CHECKING:
-    from grader.export.sheet import Filling
 
 _MAX_NAMES, _MAX_LINES = 8, 20
 
@@ -48,10 +44,12 @@ def describe_batch(
     yield from _section("Notes", overview.notices)
 
 
-def describe_filling(ledger: Ledger, filling: "Filling") -> Iterator[str]:
-    for where, count in filling.written.items():
+def describe_filling(
+    ledger: Ledger, written: Mapping[str, int], left: Mapping[str, Mapping[str, Student]]
+) -> Iterator[str]:
+    for where, count in written.items():
         yield f"{counted(count, 'grade')} for {where}."
-    reasons = [f"{why}: {_listed(students.values())}" for why, students in filling.left.items()]
+    reasons = [f"{why}: {_listed(students.values())}" for why, students in left.items()]
     yield from _section("Left as they were", reasons)
     overview = overview_of(ledger)
     yield from _attention(overview, ("timed out", "adjusted, then regraded", "marked late"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
@@ -88,7 +88,7 @@ def list_code(sources: list[Source], marks: Iterable[Location]) -> Code:
         passages = []
         for _, run in groupby(enumerate(sorted(shown)), key=lambda pair: pair[1] - pair[0]):
             numbers = [number for _, number in run]
-            coloured = zip(numbers, _highlight([shown[n] for n in numbers]), strict=True)
+            coloured = zip(numbers, _highlight(tuple(shown[n] for n in numbers)), strict=True)
             passages.append([Row(n, code, anchors.get((source.name, n))) for n, code in coloured])
         if passages:
             listings.append(Listing(source.name, passages, len(lines)))
@@ -102,7 +102,8 @@ def _tidy(line: str) -> str:
     return printable(line).rstrip()
 
 
-def _highlight(lines: list[str]) -> list[Markup]:
+@lru_cache(64)  # the same code is listed for the student and for the staff
+def _highlight(lines: tuple[str, ...]) -> list[Markup]:
     """One piece of HTML a line; a token that spans lines is closed and reopened."""
     rows = [""]
     for _, token, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):

@@ -107,11 +107,15 @@ def _write_checks(screen: _Screen, record: Record, command: str) -> None:
     word_width = max((len(summary.STATUS_WORDS[c.status]) for c in record.checks), default=0)
     points_width = max((len(_points(check)) for check in record.checks), default=0)
     screen.gap()
+    reasons_given = {""}
     for check, is_repeat in summary.mark_repeats(record.checks):
         style = _STATUS_STYLES.get(check.status, "bold red")
         word = summary.STATUS_WORDS[check.status].ljust(word_width)
         lead = Text.assemble("  ", (word, style), f"  {_points(check):>{points_width}}  ")
         title = _title(screen, check)
+        if check.status not in summary.FAILURES and check.message not in reasons_given:
+            reasons_given.add(check.message)
+            title.append(screen.plain(f" - {shorten(check.message, 2, 200)}", "dim"))
         screen.write(title + Text(" - see above", "dim") if is_repeat else title, lead)
         if check.status in summary.FAILURES and not is_repeat:
             _write_failure(screen, check, summary.own_message(check, record), command)
@@ -127,8 +131,6 @@ def _title(screen: _Screen, check: CheckResult) -> Text:
         title.append(screen.plain(f" [{check.case}]", "dim"))
     if check.hidden:
         title.append(" (hidden)", "dim")
-    if check.status not in summary.FAILURES and check.message:
-        title.append(screen.plain(f" - {shorten(check.message, 2, 200)}", "dim"))
     return title
 
 

@@ -16,6 +16,8 @@ def clue(error: BaseException, entries: Sequence[TracebackType]) -> str:
         return _next_attribute(entries[-1])
     if isinstance(error, NameError) and error.name:
         return _typing_error(error.name, frames[-1])
+    if isinstance(error, TypeError) and str(error).endswith("object is not callable"):
+        return _hidden_builtin(entries[-1])
     if "does not require grad" in str(error):
         tensors = (t for frame in frames for v in frame.f_locals.values() for t in _tensors_in(v))
         if not any(tensor.requires_grad for tensor in tensors):
@@ -29,6 +31,19 @@ def _next_attribute(entry: TracebackType) -> str:
     following = next(step for step in steps if step.offset > entry.tb_lasti)
     is_attribute = following.opname in ("LOAD_ATTR", "LOAD_METHOD")
     return f", in `.data.{following.argval}`" if is_attribute else ""
+
+
+def _hidden_builtin(entry: TracebackType) -> str:
+    frame = entry.tb_frame
+    variables = frame.f_globals | dict(frame.f_locals)
+    hidden = {name for name in frame.f_builtins if not callable(variables.get(name, id))}
+    steps = list(dis.get_instructions(frame.f_code))
+    # The name that is called starts at the same line and column as the call.
+    starts = {step.offset: step.positions and step.positions[::2] for step in steps}
+    for step in steps:
+        if str(step.argval) in hidden and starts[step.offset] == starts.get(entry.tb_lasti):
+            return f". Your variable `{step.argval}` hides Python's function."
+    return ""
 
 
 def _typing_error(name: str, frame: FrameType) -> str:

@@ -16,6 +16,7 @@ from grader.batch.cluster import remote
 from grader.course.exercise import Exercise
 from grader.errors import GraderFault, UsageError
 from grader.judging.jobs import Job, Settings, Started
+from grader.judging.pool import lost_record
 from grader.result.record import Record
 
 try:
@@ -66,14 +67,7 @@ class Cluster:
         try:
             return msgspec.msgpack.decode(future.result(), type=Record)
         except (distributed.KilledWorker, GraderFault) as error:
-            return Record(
-                exercise=exercise.id,
-                title=exercise.manifest.title,
-                status="ungraded",
-                score=None,
-                max_score=0.0,
-                message=f"The cluster could not grade this. {error}",
-            )
+            return lost_record(exercise, f"The cluster could not grade this. {error}")
 
     def release(self) -> None:
         with suppress(Exception):  # a worker also lets go by itself, once it is idle
