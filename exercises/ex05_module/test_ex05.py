@@ -254,7 +254,7 @@ def test_first_loss(student, reference, rng, data):
         expect(len(losses) == 2, f"Two epochs should give two losses, but gave {len(losses)}.")
         assert_close(losses[0], reference.run(fit_linear, *start, 2)[0][0], "the first loss")
     except AssertionError as failure:
-        message = f"{failure} `fit` reads `{', '.join(outside)}` from outside."
+        message = f"`fit` reads `{', '.join(outside)}` from outside. {failure}"
         expect(not outside, message, mistake="argument-shadowed")
         raise
 

@@ -179,7 +179,11 @@ def suspecting_globals(student):
     try:
         yield
     except AssertionError as failure:
-        expect(not names, f"{failure} `train` reads `{names}`.", mistake="argument-shadowed")
+        expect(
+            not names,
+            f"`train` reads `{names}` from outside. {failure}",
+            mistake="argument-shadowed",
+        )
         raise
 
 
@@ -226,14 +230,14 @@ def test_first_step(student, reference, rng):
     assert_close(step, right, "the step of the weight and the bias", atol=1e-5)
 
 
-@pytest.mark.points(0.75)
+@pytest.mark.points(1)
 @pytest.mark.needs("test_first_step")
 def test_later_steps(student, reference, rng):
     """Each later step uses the gradient of that epoch alone."""
     assert_same_training(student, reference, *problem(rng), 6)
 
 
-@pytest.mark.points(0.5)
+@pytest.mark.points(0.75)
 @pytest.mark.needs("test_later_steps")
 def test_test_losses(student, reference, rng):
     """Each epoch ends with the L1 loss on the test rows, taken after the step."""

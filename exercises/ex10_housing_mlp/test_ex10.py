@@ -248,7 +248,7 @@ def fit_and_predict(code, train_x, train_y, test_x):
     predict = code.fit(train_x, train_y)
     if not callable(predict):
         return None
-    found = {"predictions": predict(test_x.clone())}
+    found = {"predictions": predict(test_x.clone()), "train_x": train_x}
     with contextlib.suppress(Exception), Layers() as layers:
         predict(test_x)
     return found | layers.found
@@ -317,7 +317,7 @@ def flaw_in_training(steps, hopeless):
         return "broadcast-target"
     if stale and stale[0] and all(stale[0]) and moves[0]:
         return "zero-grad-missing" if all(map(any, stale)) else "zero-grad-per-epoch"
-    if 0 < sum(map(bool, moves)) < len(moves) / 3 and not moves[0] and not any(map(any, stale)):
+    if 0 < sum(map(bool, moves)) < 0.6 * len(moves) and not moves[0] and not any(map(any, stale)):
         return "step-outside-loop"
     if not (hopeless and moves):
         return ""
@@ -328,12 +328,16 @@ def flaw_in_training(steps, hopeless):
 def symptom_of(student, found, data, hopeless):
     """What explains a poor score, from a look at the model and then at the start of training."""
     path, test_x = found["path"], data[-1]
+    if not is_close(found["train_x"], data[0]):  # which spoils the statistics for later rows
+        return Symptom(named="input-modified")
     if "layer" not in path:
         return Symptom()
     if flaw := flaw_in_scaling(found["first input"], test_x):
         return Symptom(named=flaw)
     steps = student.run(watch_training, *data)
-    if flaw := flaw_in_training(steps, hopeless):
+    # Large inputs make a sound rate explode too.
+    tame = found["first input"].abs().mean(dim=0).max() < 3
+    if flaw := flaw_in_training(steps, hopeless and tame):
         return Symptom(named=flaw)
     if "relu" in (path[0], path[-1]) and path.count("layer") > 1:
         return Symptom(named="activation-on-input" if path[0] == "relu" else "activation-on-output")

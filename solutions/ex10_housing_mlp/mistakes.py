@@ -24,7 +24,7 @@ def in_net(wrong):
 
 
 def in_fit(change, epochs=25):
-    """Fewer epochs save time, where more of them could not make up for the mistake."""
+    """Each variant is trained whenever a mistake is to be named, so few epochs save time."""
     return Variant("fit", change | {"range(25)": f"range({epochs})"})
 
 
@@ -74,6 +74,7 @@ MISTAKES = [
     Mistake(
         "input-modified",
         in_standardize({"(test_x - mean)": "test_x.sub_(mean)"}),
+        in_standardize({"(train_x - mean) / std": "train_x.sub_(mean).div_(std)"}),
         in_fit({"reshape(-1, 1)": "reshape(-1, 1).sub_(1) + 1"}, epochs=1),
     ),
     *class_mistakes("Net"),
@@ -133,7 +134,7 @@ MISTAKES = [
         says="""The gradients are cleared once an epoch, so each batch's step also follows those of
         the batches before it. Look at which of the two loops clears them.""",
     ),
-    Mistake("step-outside-loop", in_fit({f"    {STEP}": STEP})),
+    Mistake("step-outside-loop", in_fit({f"    {STEP}": STEP}, epochs=5)),
     Mistake("step-missing", in_fit({STEP: "pass"}, epochs=1)),
     Mistake("backward-missing", in_fit({BACKWARD: "pass"}, epochs=1)),
     Mistake("cleared-before-step", in_fit({STEP: f"{RESET}\n{STEP}"}, epochs=1)),
