@@ -32,7 +32,9 @@ class Job(Struct, frozen=True, kw_only=True):
     unreadable: str = ""  # why it could not be read
     seed: int = PRACTICE_SEED  # below 2**63
     hidden: bool = True  # whether hidden checks run
-    trusted: bool = False  # it is a variant of the reference, so it needs no fresh worker
+    # Set if it is the reference with this one name changed. It then needs no fresh worker, and
+    # only the checks that run that name.
+    varies: str = ""
     stop_at_failure: bool = False  # for when it only matters whether everything passes
     only: str = ""  # the name of the one check to run, after those that it needs
     replay_file: str = ""  # where to write the first failing call, for the debugger

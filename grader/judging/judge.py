@@ -19,7 +19,7 @@ from grader.checking.solution import Solution
 from grader.course.exercise import MANIFEST, Exercise
 from grader.errors import AuthorError, GraderFault, Unreadable, UsageError
 from grader.judging.jobs import Job, Settings
-from grader.judging.key_making import make_practice_key
+from grader.judging.key_making import functions_used, make_practice_key
 from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
 from grader.result.record import Record
@@ -38,6 +38,7 @@ class Judge:
         self._plugin = ChecksPlugin()
         self._collection_errors: list[str] = []
         self._exercises: dict[str, Exercise] = {}
+        self._uses: dict[Exercise, dict[str, set[str]]] = {}
         self._solution = lru_cache(_KEYS_IN_MEMORY)(self._new_solution)
         session.config.pluginmanager.register(self._plugin)
         session.config.pluginmanager.register(self)
@@ -85,7 +86,9 @@ class Judge:
         except Unreadable as error:
             return no_marks("unreadable", str(error))
         solution = self._solution(exercise, job.seed)
-        attempt = Attempt(solution, program, trusted=job.trusted)
+        if job.varies:
+            checks = self._checks_that_run(job.varies, solution, checks)
+        attempt = Attempt(solution, program, trusted=bool(job.varies))
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
             cleanup.callback(attempt.loaded.unload)
@@ -96,6 +99,12 @@ class Judge:
             if job.replay_file:
                 write_replay(attempt, wanted, Path(job.replay_file))
             return graded(attempt, checks, diagnose(self._plugin, attempt))
+
+    def _checks_that_run(self, name: str, solution: Solution, checks: list[Check]) -> list[Check]:
+        uses = self._uses.setdefault(solution.exercise, {})
+        if any(check.id not in uses for check in checks):
+            uses |= functions_used(self._plugin, solution, checks)
+        return with_prerequisites([check for check in checks if name in uses[check.id]], checks)
 
     def _new_solution(self, exercise: Exercise, seed: int) -> Solution:
         cache = self._settings.cache_folder

@@ -26,7 +26,7 @@ def make_practice_key(
     solution = RecordingSolution(exercise, seed, host)
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(solution.rest)
-        uses = _functions_used(plugin, solution, checks)
+        uses = functions_used(plugin, solution, checks)
         symptoms: dict[str, dict[str, Symptom | None]] = {"": {c.id: None for c in checks}}
         for known in solution.catalogue().variants:
             symptoms[known.label] = _survey(plugin, solution, known, checks, uses)
@@ -47,7 +47,7 @@ def _reference_attempt(solution: Solution) -> Attempt:
     return Attempt(solution, program, gated=False, trusted=True)
 
 
-def _functions_used(
+def functions_used(
     plugin: ChecksPlugin, solution: Solution, checks: Sequence[Check]
 ) -> dict[str, set[str]]:
     """The required names that each check runs, directly or not. The reference has to pass."""

@@ -17,6 +17,7 @@ class Trial:
     label: str
     source: bytes
     mistake: str = ""
+    function: str = ""  # the one that has the mistake
 
 
 class Proof(Struct):

@@ -57,7 +57,9 @@ def _trials(exercise: Exercise, scope: Scope) -> Iterator[Trial]:
         yield Trial("right", f"The alternative {path.name}", path.read_bytes())
     for known in load_catalogue(exercise).variants if scope.mistakes else ():
         source = known.variant.apply(reference)
-        yield Trial("mistake", known.label, source.encode(), known.mistake.id)
+        yield Trial(
+            "mistake", known.label, source.encode(), known.mistake.id, known.variant.function
+        )
     for mutant in mutants_of(reference) if scope.mutants else ():
         yield Trial("mutant", f"line {mutant.line}: {mutant.change}", mutant.source.encode())
 
@@ -75,7 +77,7 @@ def _run(
                 seed=seed,
                 # A mistake is named from public checks, so it has to fail one of those anyway.
                 hidden=is_first or trial.kind != "mistake",
-                trusted=trial.kind == "mistake" and not is_first,
+                varies="" if is_first else trial.function,
                 stop_at_failure=trial.kind == "mutant",
             )
             yield (proof, trial, seed), job
