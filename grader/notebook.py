@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import IPython
+import IPython.display
 from msgspec.structs import replace
 from rich.console import Console
 

@@ -20,7 +20,7 @@ from grader.workspace.scaffold import add_exercise
     help="The course, which is started if there is none. Default: the one around this folder.",
 )
 def new(name: str, course: Path | None) -> None:
-    """Add an exercise, such as ex12_softmax, that is ready to be rewritten."""
+    """Add a working exercise, such as ex12_softmax, to rewrite."""
     root = root_named(course) if course else enclosing_root(Path.cwd())
     if root is None:
         raise UsageError(

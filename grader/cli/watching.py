@@ -58,7 +58,9 @@ def watch(name: str | None, course: Course, device: str, no_sandbox: bool) -> No
         # The first look comes once watching has begun, so that no save is missed.
         for number, batch in enumerate(batches):
             if batch or not number:
-                session.look({Path(path) for _, path in batch})
+                # A file that goes while it is read is being saved, so another batch follows.
+                with contextlib.suppress(FileNotFoundError):
+                    session.look({Path(path) for _, path in batch})
             if session.current is None:
                 return
 

@@ -43,11 +43,12 @@ def test_checks_are_picked_by_name_or_case(pristine_pool):
 
 def test_pdb_stops_at_the_start_of_a_function_with_a_wrong_result(workspace):
     (workspace / STUB).write_text(mistaken_source("ex03", "sum-not-mean"))
-    typed = "p tuple(y.shape) == (len(x), 1)\nstep\nstep\nstep\ncontinue\n"
+    typed = "p tuple(y.shape) == (len(x), 1)\nstep\nstep\nstep\nwhere\ncontinue\n"
     done = grade("ex03", "--check", "test_evaluate", "--pdb", cwd=workspace, input=typed)
     stops = re.findall(r"> (\S+)\(\d+\)(\w+)\(\)", done.stdout)
     assert (stops[0], stops[-1]) == (("ex03.py", "evaluate"), ("ex03.py", "predict"))
     assert "(Pdb) True" in done.stdout
+    assert "runner.py" not in done.stdout
     # The debugger's call is the one that the report shows.
     got, received = re.search(r"got +(\S+)(?s:.*)receives: (\S+)", done.stdout).groups()
     assert float(received) == pytest.approx(float(got), rel=1e-5)

@@ -93,6 +93,15 @@ def test_courses_are_not_mixed(run, workspace, tmp_path):
     assert "a copy of another course" in done.output
 
 
+def test_a_workspace_of_the_built_in_course_is_restored_from_within(
+    run, course, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("grader.course.course._PACKAGE", course / "grader")
+    assert run("init", "mine", cwd=tmp_path).exit_code == 0
+    (tmp_path / "mine" / EX03 / "test_ex03.py").unlink()
+    assert "Files: 1 added." in run("init", ".", cwd=tmp_path / "mine").output
+
+
 def test_a_release_can_be_copied_as_it_is(run, workspace, tmp_path):
     assert run("init", tmp_path / "copy", cwd=workspace).exit_code == 0
     assert contents(tmp_path / "copy" / EX03).items() <= contents(workspace / EX03).items()

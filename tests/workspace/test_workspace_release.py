@@ -77,6 +77,7 @@ def test_a_stub_is_refused_if_it_is_right_however_it_is_written(run, course, tmp
     ex03 = load_course(course).exercise("ex03")
     right, unfinished = "return bias + torch.mm(x, weight)", "return 0.0  # to do"
     stub = ex03.stub.read_text().replace("raise NotImplementedError", right, 1)
+    stub = stub.replace("import torch", "from __future__ import annotations\nimport torch")
     ex03.stub.write_text(stub.replace("raise NotImplementedError", unfinished, 1))
     done = run("init", tmp_path / "out", cwd=course)
     assert done.exit_code == 2
