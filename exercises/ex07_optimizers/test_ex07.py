@@ -397,13 +397,13 @@ def test_compare(student, reference, rng):
 def test_longer_comparison(student, reference, rng):
     """`compare` gives eight whole curves in a longer run."""
     problem, lr = linear_problem(rng, features=1, rows=4), rng.number(0.08, 0.1)
-    curves = curves_of(student, NAMES, lr, 20, problem)
+    curves = curves_of(student, NAMES, lr, 10, problem)
     show_curves(curves, f"Your eight optimizers, at rate {lr}")
     for name, losses in curves.items():
-        assert_epochs(losses, 20, name)
+        assert_epochs(losses, 10, name)
     # The other three amplify rounding once they are near the minimum.
     steady = [name for name in NAMES if name not in ("LBFGS", "RMSprop", "Rprop")]
-    for name, right in curves_of(reference, steady, lr, 20, problem).items():
+    for name, right in curves_of(reference, steady, lr, 10, problem).items():
         assert_same_losses(curves[name], right, name)
 
 

@@ -16,7 +16,7 @@ from grader.errors import AuthorError
 from grader.worker import probes, trace
 
 _WORKER_TOOLS = (probes.__name__, trace.__name__)
-_cache: dict[tuple[CodeType, str], "Experiment"] = {}
+_cache: dict[tuple[CodeType, str, str], "Experiment"] = {}
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ def prepare_experiment(function: Callable[..., Any]) -> Experiment:
     if not isinstance(function, FunctionType) or not function.__code__.co_argcount:
         raise AuthorError("an experiment must be a function whose first parameter takes the code")
     # Equal code objects from two files can mean different helpers.
-    identity = (function.__code__, function.__code__.co_filename)
-    cacheable = not (function.__closure__ or function.__defaults__ or function.__kwdefaults__)
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    identity = (function.__code__, function.__code__.co_filename, repr(defaults))
+    cacheable = not function.__closure__ and all(map(_is_setting, defaults))
     if cacheable and identity in _cache:
         return _cache[identity]
     subject, *parameters = inspect.signature(function).parameters
@@ -96,11 +97,12 @@ def _outside_values(function: FunctionType) -> Iterator[tuple[str, object]]:
         if is_global and step.argval in function.__globals__:
             yield step.argval, function.__globals__[step.argval]
     for name, parameter in inspect.signature(function).parameters.items():
-        if (
-            not isinstance(parameter.default, int | float | str | None)
-            and repr(parameter.default) != "()"
-        ):
+        if not _is_setting(parameter.default):
             yield name, parameter.default
+
+
+def _is_setting(default: object) -> bool:
+    return isinstance(default, int | float | str | None) or repr(default) == "()"
 
 
 def _is_code(name: str, value: object) -> bool:
