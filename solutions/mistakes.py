@@ -107,6 +107,9 @@ _STEPS = {
     "zero-grad-missing": """From the second step on, your updates follow the sum of all the
         gradients so far. Each `backward` adds to `.grad` instead of replacing it. Look at where the
         gradients are cleared, and whether that call really runs.""",
+    "closure-no-reset": """Gradients pile up within one epoch. The closure runs more than once
+        there, up to 20 times with LBFGS, and each `backward` adds to `.grad`. Look at whether every
+        call of the closure starts from cleared gradients.""",
     "grads-never-cleared": """The step is right, but the gradient is still there afterwards. The
         next `backward` adds to it, so the second step would follow both. Look at what should happen
         to `.grad` once it has been used.""",

@@ -3,6 +3,7 @@
 import contextlib
 import pathlib
 import tempfile
+from unittest import mock
 
 import pytest
 import torch
@@ -348,7 +349,13 @@ def test_save_folders(student, rng, given):
 def load(code, values, as_path, prefix=""):
     """Saved the state dict of your model, with `values` in it, and called `load_model`."""
     state = fill(code.LinearRegressionModel(), values).state_dict()
-    with empty_folder():
+    outcomes, load_state_dict = [], nn.Module.load_state_dict
+
+    def noting(*args, **options):
+        outcomes.append(load_state_dict(*args, **options))
+        return outcomes[-1]
+
+    with empty_folder(), mock.patch.object(nn.Module, "load_state_dict", noting):
         torch.save({prefix + key: value for key, value in state.items()}, "model.pth")
         try:
             model = code.load_model(pathlib.Path("model.pth") if as_path else "model.pth")
@@ -362,7 +369,8 @@ def load(code, values, as_path, prefix=""):
             return "a whole model" if saves_whole_model(code) else "a dict", None, None
     if not isinstance(model, code.LinearRegressionModel):
         return f"an object of type {type(model).__name__}", None, None
-    return "a model", [p.item() for p in model.parameters()], model.training
+    kind = "a model with names left out" if any(o.missing_keys for o in outcomes) else "a model"
+    return kind, [p.item() for p in model.parameters()], model.training
 
 
 def saves_whole_model(code):
@@ -377,6 +385,8 @@ def loaded_in_training_mode(student, rng, as_path):
     kind, found, training = student.run(load, values, as_path)
     message = "`load_model` expects a whole model in the file, but the task asks for a state dict."
     expect(kind != "a whole model", message, mistake="whole-module-saved")
+    message = "The names did not fit the model, yet no error was raised."
+    expect(kind != "a model with names left out", message, mistake="mismatch-silenced")
     expect(kind == "a model", "`load_model` should return a `LinearRegressionModel`.", actual=kind)
     expect(is_close(found, values), f"The model should hold {values}, but holds {found}.")
     return training
@@ -403,7 +413,7 @@ def test_load_mismatch(student, rng):
     values = rng.nonzero(2).tolist()
     kind, found, _ = student.run(load, values, False, "other_")
     expect(
-        kind != "a model" or is_close(found, values),
+        not kind.startswith("a model") or is_close(found, values),
         "The names in the file did not fit, yet a model came back, with other weights.",
         mistake="mismatch-silenced",
     )

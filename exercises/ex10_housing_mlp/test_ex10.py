@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import pathlib
+import traceback
 
 import numpy as np
 import pytest
@@ -60,12 +61,14 @@ def test_standardize(student, reference, rng):
         "The scaled training rows change when the test rows do.",
         mistake="scaled-before-split",
     )
+    right = scaled(reference, train_x, test_x)
+    assert_standardized(found, {"training rows": right["training rows"]})
     expect(
         is_close(moved["test rows"][0], found["test rows"][0]),
         "A scaled test row changes when the other test rows do.",
         mistake="scaler-refit-on-test",
     )
-    assert_standardized(found, scaled(reference, train_x, test_x))
+    assert_standardized(found, right)
 
 
 @pytest.mark.points(0.75)
@@ -209,7 +212,7 @@ class Steps(Trace):
     def __init__(self):
         super().__init__()
         self.before = {}
-        self.found = {"broadcast": False, "losses": [], "stale": [], "moves": []}
+        self.found = {"broadcast": False, "losses": [], "stale": [], "moves": [], "lbfgs": False}
 
     def __torch_function__(self, func, types, args, kwargs=None):
         name = getattr(func, "__name__", "").strip("_")
@@ -223,6 +226,8 @@ class Steps(Trace):
         if len(self.found["moves"]) >= 100 and any(self.found["moves"]):
             raise KeyboardInterrupt
         parameters = leaves(args[0].grad_fn)
+        callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+        self.found["lbfgs"] |= any(file.endswith("lbfgs.py") for file in callers)
         self.found["losses"].append(args[0].item())
         self.found["stale"].append([p.grad is not None and bool(p.grad.any()) for p in parameters])
         super().__torch_function__(func, types, args, kwargs)
@@ -316,6 +321,8 @@ def flaw_in_training(steps, hopeless):
     if steps["broadcast"]:
         return "broadcast-target"
     if stale and stale[0] and all(stale[0]) and moves[0]:
+        if steps["lbfgs"]:
+            return "closure-no-reset"
         return "zero-grad-missing" if all(map(any, stale)) else "zero-grad-per-epoch"
     if 0 < sum(map(bool, moves)) < 0.6 * len(moves) and not moves[0] and not any(map(any, stale)):
         return "step-outside-loop"
@@ -341,7 +348,7 @@ def symptom_of(student, found, data, hopeless):
         return Symptom(named=flaw)
     if "relu" in (path[0], path[-1]) and path.count("layer") > 1:
         return Symptom(named="activation-on-input" if path[0] == "relu" else "activation-on-output")
-    if hopeless and not any(steps["moves"]):
+    if (hopeless or steps["moves"]) and not any(steps["moves"]):
         return Symptom(form=steps["story"])
     predictions = as_predictions(found["predictions"], len(test_x))
     if len(path) > 1 and "relu" not in path and predictions.isfinite().all():

@@ -13,11 +13,11 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 def fingerprint(exercise: Exercise) -> str:
     """Covers the checks, reference, limits, grader and torch, but not the task or working copy."""
-    solution = exercise.solution_folder
+    solution, stub = exercise.solution_folder, exercise.stub
     files = [
         *solution.parent.glob("*.py"),
         *(path for path in solution.rglob("*") if path.parent.name != "alternatives"),
-        *(p for p in exercise.folder.rglob("*") if p.stem != exercise.id and p != exercise.task),
+        *set(exercise.folder.rglob("*")) - {exercise.task, stub, stub.with_suffix(".ipynb")},
     ]
     return hashlib.sha256(_software() + _digest(files)).hexdigest()
 

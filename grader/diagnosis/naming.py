@@ -160,6 +160,8 @@ class Diagnosis:
         if not causes:
             return True
         outcomes = [self._attempt.outcomes[id] for id in sorted(match.explained)]
+        if any(self._raised_in(outcome) in causes for outcome in outcomes):
+            return False
         if match.best < Likeness.SAME_NUMBERS and not all(self._broken[name] for name in causes):
             return False
         for known in self._catalogue.variants:
@@ -169,6 +171,19 @@ class Diagnosis:
                     if all(self._reproduces(survey, known, outcome) for outcome in outcomes):
                         return False
         return True
+
+    def _raised_in(self, outcome: Outcome) -> str | None:
+        """The last required name that is defined above the line that raised."""
+        if not (place := outcome.failure and outcome.failure.location):
+            return None
+        above = {
+            start.line: name
+            for name, definition in self._definitions.items()
+            if (start := definition.location)
+            and start.source == place.source
+            and start.line <= place.line
+        }
+        return above[max(above)] if above else None
 
     def _reproduces(self, survey: Survey, known: KnownVariant, outcome: Outcome) -> bool:
         if any(map(survey.symptom, self._passed_prerequisites(outcome.check))):

@@ -116,7 +116,7 @@ class Ledger:
             result = result if result and result.key == slot.key else None
             raw = result.score if result else None
             status = result.status if result else "ungraded"
-            timing, days = ("", 0) if status == "missing" else self._timing(student, exercise)
+            timing, days = self._timing(student, exercise) if status != "missing" else ("", 0)
             final = None if raw is None else portion(raw, 100 - self._rules.percent_off(days), 100)
             penalty = round((raw or 0.0) - (final or 0.0), 2)
             adjustment = adjustments.get(exercise)

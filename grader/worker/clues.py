@@ -48,6 +48,8 @@ def _hidden_builtin(entry: TracebackType) -> str:
 
 def _typing_error(name: str, frame: FrameType) -> str:
     """Tells a typing error from a name that was never there, as `model_0` beside `model` is."""
+    if name in dir(frame.f_locals.get("self")):
+        return f". Did you mean 'self.{name}'?"
     known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins]
     typos = [other for other in known if abs(len(other) - len(name)) <= 1 and other != name]
     close = difflib.get_close_matches(name, typos, n=1, cutoff=0.75) if len(name) > 3 else []

@@ -74,6 +74,7 @@ class BackwardPasses:
     """Counts every backward pass of this process from now on."""
 
     def __init__(self) -> None:
+        self._retained: set[Any] = set()
         self.reset()
         backward = torch.autograd.backward
 
@@ -91,12 +92,12 @@ class BackwardPasses:
                 self.reused_graph |= not operations.isdisjoint(self._retained)
                 self._retained = operations
 
-        torch.autograd.backward = counted  # type: ignore[assignment]
+        torch.autograd.backward = counted
 
     def reset(self) -> None:
         self.count = 0
         self.reused_graph = False
-        self._retained: set[Any] = set()
+        self._retained = set()
 
 
 def _leaves_of(loss: Tensor | Sequence[Tensor]) -> Iterator[Tensor]:

@@ -197,9 +197,6 @@ MISTAKES = [
         "closure-no-reset",
         in_training({RESET: "pass", EPOCH: f"{RESET}\n{EPOCH}"}),
         in_training({RESET: "pass", EPOCH: f"{RESET}\n{NOTE_ONLY}\noptimizer.step(closure)"}),
-        says="""Gradients pile up within one epoch. The closure runs more than once there, up to 20
-        times with LBFGS, and each `backward` adds to `.grad`. Look at whether every call of the
-        closure starts from cleared gradients.""",
     ),
     Mistake(
         "closure-returns-nothing",

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from grader.checking.display import dtype_name, kind_of, leading_numbers, show
 from grader.checking.failure import CheckFailed, Symptom
-from grader.worker.wire import origin_of
+from grader.errors import AuthorError
+from grader.worker.wire import Opaque, origin_of
 
 RTOL = 1e-4
 SYMPTOM_VALUES = 256
@@ -135,6 +136,10 @@ class _Leaf:
 
 def _leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[_Leaf]:
     """Pair up the numbers of two values. Raises at the first difference in form."""
+    if isinstance(expected, Opaque):  # any two of a class would look equal
+        raise AuthorError(
+            f"{kind_of(expected)} is not data; compare what an experiment reads from it"
+        )
     if isinstance(expected, torch.Tensor | np.ndarray):
         _compare_arrays(actual, expected, what, dtype)
         return [_Leaf(what, actual, expected, exact="float" not in dtype_name(expected))]

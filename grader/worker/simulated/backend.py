@@ -22,7 +22,7 @@ def activate() -> torch.device:
     if set_up is None:
         raise RuntimeError(
             f"torch {torch.__version__} cannot simulate a device, since it has no backends "
-            "written in Python. Upgrade torch, or use --device cpu."
+            "written in Python. Upgrade torch, or use --device cpu"
         )
     set_up(NAME, _device_module())
     # Kernels are removed when their library is collected.
