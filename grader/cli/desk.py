@@ -12,7 +12,6 @@ from grader.course.course import Course, builtin_root, enclosing_root
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
 from grader.errors import UsageError
-from grader.report.html import render_report
 from grader.report.text import printable
 from grader.result.record import Record
 
@@ -88,6 +87,8 @@ class Desk:
 
     def keep(self, record: Record) -> Path:
         """Write the report, note the progress, and return the report's path."""
+        from grader.report.html import render_report
+
         report = self.reports / f"{record.exercise}.html"
         write_file(report, render_report(record).encode())
         if record.score is not None:

@@ -1,16 +1,16 @@
 """`grade EXERCISE` and `grade all`."""
 
+import importlib
 import shlex
 import tempfile
-import webbrowser
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
-from rich.console import Console
 
 from grader.cli import completion, options
 from grader.cli.debugging import debug
@@ -20,10 +20,17 @@ from grader.course.exercise import Exercise
 from grader.errors import UsageError
 from grader.judging.jobs import Settings, job_for, user_cache_folder
 from grader.judging.pool import JudgePool
-from grader.report.junit import render_junit
-from grader.report.terminal import print_overview, print_record
 from grader.result.record import Record
 from grader.result.student_view import for_student
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def _load_views() -> None:
+    """Loading them takes about as long as grading does, so it happens while the judge works."""
+    importlib.import_module("grader.report.terminal")
+    importlib.import_module("grader.report.html").warm_up()
 
 
 def _grading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -70,17 +77,24 @@ class _Grading:
             for e, path in paths.items()
         ]
         with JudgePool(settings, judges, keep_warm=True) as pool:
+            # Late enough not to hold up the first job.
+            (loading := threading.Timer(0.02, _load_views)).start()
             finished = dict(pool.grade_all(enumerate(jobs)))
+        loading.join()
         records = [finished[index] for index in sorted(finished)]
         return records if self.staff else [for_student(record) for record in records]
 
-    def show(self, records: list[Record], print_text: Callable[[Console], None]) -> None:
+    def show(self, records: list[Record], print_text: Callable[["Console"], None]) -> None:
+        from rich.console import Console
+
         if self.as_json:
             for record in records:
                 click.echo(record.to_json())
         else:
             print_text(Console())
         if self.junit:
+            from grader.report.junit import render_junit
+
             write_file(self.junit, render_junit(records))
 
     def tell(self, label: str, path: Path) -> None:
@@ -150,14 +164,19 @@ def grade_exercise(
         [record] = grading.grade(
             {exercise: path}, only=check, replay_file=str(replay) if pdb else ""
         )
+        from grader.report.terminal import print_record
+
         grading.show([record], lambda console: print_record(record, console, command, bool(check)))
         if pdb:
             debug(replay)
     if not (check or pdb):
         report = desk.keep(record)
         grading.tell("Report", report)
-        if open_report and not webbrowser.open(report.as_uri()):
-            click.echo("No browser was found to show the report in.", err=True)
+        if open_report:
+            import webbrowser
+
+            if not webbrowser.open(report.as_uri()):
+                click.echo("No browser was found to show the report in.", err=True)
     raise click.exceptions.Exit(exit_status([record]))
 
 
@@ -169,6 +188,8 @@ def grade_all(jobs: int, **given: Any) -> None:
     grading = _Grading(**given)
     desk = Desk(grading.course)
     records = grading.grade({e: desk.working_copy(e) for e in grading.course.exercises}, jobs)
+    from grader.report.terminal import print_overview
+
     grading.show(records, lambda console: print_overview(records, console))
     for record in records:
         desk.keep(record)

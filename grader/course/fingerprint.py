@@ -12,18 +12,22 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def fingerprint(exercise: Exercise) -> str:
-    """Covers the checks, reference, limits, grader and torch, but not the task or working copy."""
+    return hashlib.sha256(software_digest() + content_digest(exercise)).hexdigest()
+
+
+def content_digest(exercise: Exercise) -> bytes:
+    """Covers the checks, reference, mistakes and limits, but not the task or working copy."""
     solution, stub = exercise.solution_folder, exercise.stub
     files = [
         *solution.parent.glob("*.py"),
         *(path for path in solution.rglob("*") if path.parent.name != "alternatives"),
         *set(exercise.folder.rglob("*")) - {exercise.task, stub, stub.with_suffix(".ipynb")},
     ]
-    return hashlib.sha256(_software() + _digest(files)).hexdigest()
+    return _digest(files)
 
 
 @cache
-def _software() -> bytes:
+def software_digest() -> bytes:
     sources = (p for p in _PACKAGE.rglob("*.py") if not p.is_relative_to(_PACKAGE / "builtin"))
     return version("torch").encode() + _digest(sources)
 

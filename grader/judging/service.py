@@ -8,6 +8,7 @@ import warnings
 import msgspec
 import pytest
 
+from grader.course.fingerprint import software_digest
 from grader.errors import GraderFault, UsageError
 from grader.judging.host import open_host
 from grader.judging.jobs import Graded, Job, Refused, Settings, Started
@@ -22,6 +23,8 @@ _UNUSED_PLUGINS = """
     cacheprovider doctest faulthandler junitxml logging pastebin setuponly setupplan stepwise
     threadexception unittest unraisableexception
 """.split()  # noqa: SIM905
+
+software_digest()  # once in the fork server, and not in each judge
 
 
 class _Loop:

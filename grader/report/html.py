@@ -7,7 +7,7 @@ from grader.report.chart import lay_out
 from grader.report.gradient_table import tabulate
 from grader.report.listing import list_code
 from grader.report.pages import render_page
-from grader.result.record import CheckResult, Curves, Record
+from grader.result.record import CheckResult, Curves, Record, Source
 
 
 class _Failure(NamedTuple):
@@ -37,6 +37,14 @@ def render_report(record: Record) -> str:
         lay_out=lay_out,
         tabulate=tabulate,
         is_curves=lambda figure: isinstance(figure, Curves),
+    )
+
+
+def warm_up() -> None:
+    """Compile the templates and the lexer now, for a caller that has time to spare."""
+    sources = [Source("", "pass")]
+    render_report(
+        Record(exercise="", title="", status="graded", score=0, max_score=0, sources=sources)
     )
 
 

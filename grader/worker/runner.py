@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any, Literal
 
-import numpy as np
+import numpy.random  # NumPy would leave this to each worker
 import torch
 from torch.utils.data import DataLoader
 
@@ -82,7 +82,7 @@ class Runner:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
         random.seed(seed)
-        np.random.seed(seed)
+        numpy.random.seed(seed)
         if self._device.type == "cpu":
             torch.default_generator.manual_seed(seed)  # a tenth of the cost of seeding them all
         else:

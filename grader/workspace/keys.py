@@ -1,4 +1,4 @@
-"""Gets the practice key of each exercise: from the cache, or else from the judges."""
+"""Gets the practice key of each exercise: ready-made, cached, or else from the judges."""
 
 import contextlib
 import hashlib
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.checking.practice import decode_key, key_inputs
 from grader.course.exercise import Exercise
-from grader.course.fingerprint import fingerprint
+from grader.course.fingerprint import content_digest, fingerprint
 from grader.errors import GraderFault, UsageError
 from grader.judging.jobs import Job, user_cache_folder
 from grader.judging.pool import JudgePool
@@ -21,11 +21,12 @@ def practice_keys(
     """In the order in which they are ready. An interrupted run leaves the finished ones cached."""
     missing = {}
     for exercise in exercises:
-        cached = _cache_file(exercise)
+        stored = ready_made_file(exercise)
+        stored = stored if stored.is_file() else _cache_file(exercise)
         try:
-            decode_key(key := cached.read_bytes(), cached)
+            decode_key(key := stored.read_bytes(), stored)
         except (OSError, UsageError):
-            missing[exercise] = cached
+            missing[exercise] = _cache_file(exercise)
         else:
             yield exercise, key
     with tempfile.TemporaryDirectory() as scratch:
@@ -40,6 +41,12 @@ def practice_keys(
             with contextlib.suppress(UsageError):  # a cache that cannot be written only costs time
                 write_whole(missing[exercise], key)
             yield exercise, key
+
+
+def ready_made_file(exercise: Exercise) -> Path:
+    """Where a course can carry a key, to spare its users the wait. An edit changes the name."""
+    name = f"{exercise.id}-{content_digest(exercise).hex()[:16]}.practice"
+    return exercise.solution_folder.with_name("keys") / name
 
 
 def _cache_file(exercise: Exercise) -> Path:
