@@ -1,5 +1,6 @@
 """`grade EXERCISE` and `grade all`."""
 
+import contextlib
 import importlib
 import shlex
 import tempfile
@@ -159,7 +160,7 @@ def grade_exercise(
             f"There is no {exercise.stub.name} here. Name your file: `grade {exercise.id} FILE`."
         )
     command = "" if pdb else rerun_command(exercise, file)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() if pdb else contextlib.nullcontext("") as scratch:
         replay = Path(scratch, "replay")
         [record] = grading.grade(
             {exercise: path}, only=check, replay_file=str(replay) if pdb else ""

@@ -49,7 +49,7 @@ def project(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.stem)
 def test_commands_run_as_written(project, page):
     environment = os.environ | {"PATH": f"{Path(GRADE).parent}{os.pathsep}{os.environ['PATH']}"}
     folder = project
