@@ -8,7 +8,8 @@ from grader import Mistake
 _BY_EXCEPTION = [
     Mistake(
         "gpu-assumed",
-        raises=r"Torch not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|CUDA is named outright",
+        raises=r"Torch not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|CUDA is named outright"
+        r"|Cannot get CUDA generator",
         says="""Your code asks for CUDA by name, so it stops on any machine without an NVIDIA GPU.
         The tensors that you are given already know where they live: look at their `.device`.""",
     ),

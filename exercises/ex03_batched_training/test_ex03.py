@@ -52,6 +52,12 @@ def train(code, data, *settings):
     return trained(code.train_batched(*data, *settings), data[0].shape[1])
 
 
+def traced(code, data, lr, max_epochs):
+    """Called `train_batched` with a target that is out of reach."""
+    with Trace() as trace:
+        return code.train_batched(*data, lr, math.inf, max_epochs), trace.story
+
+
 def assert_same_training(student, reference, data, *settings):
     weight, bias, losses = train(student, data, *settings)
     right_weight, right_bias, right_losses = train(reference, data, *settings)
@@ -123,22 +129,21 @@ def test_first_loss(student, reference, rng):
             mistake="settings-replaced",
         )
     expect(len(losses) == 2, f"Two epochs should give two losses, but gave {len(losses)}.")
-    assert_close(losses[0], train(reference, data, lr, NEVER, 2)[2][0], "the first loss")
+    # On one data set alone, two wrong formulas can give the same number.
+    both = training_data(rng), data
+    found, right = (
+        [train(c, each, lr, NEVER, 2)[2][0] for each in both] for c in (student, reference)
+    )
+    assert_close(found, right, "the first loss on two data sets")
 
 
 @pytest.mark.points(1)
 @pytest.mark.needs("test_first_loss")
 def test_first_step(student, reference, rng):
     """The first step moves both parameters by `lr` times their gradient."""
-
-    def one_epoch(code, data, lr):
-        """Called `train_batched` with `max_epochs=1`."""
-        with Trace() as trace:
-            return code.train_batched(*data, lr, math.inf, 1), trace.story
-
     data, lr = training_data(rng), rng.number(0.04, 0.08)
     features = data[0].shape[1]
-    result, story = student.run(one_epoch, data, lr)
+    result, story = student.run(traced, data, lr, 1)
     weight, bias, _ = trained(result, features)
     expect(bias != 0 or (weight != 1).any(), "The parameters did not move.", actual=story)
     right = train(reference, data, lr, NEVER, 1)[:2]
@@ -156,7 +161,15 @@ def test_first_step(student, reference, rng):
 @pytest.mark.needs("test_first_loss")
 def test_later_steps(student, reference, rng):
     """Each later step uses the gradient of that epoch alone."""
-    assert_same_training(student, reference, training_data(rng), rng.number(0.04, 0.08), NEVER, 6)
+    data, lr = training_data(rng), rng.number(0.04, 0.08)
+    result, story = student.run(traced, data, lr, 6)
+    _, bias, losses = trained(result, data[0].shape[1])
+    expect(
+        not bias or len(set(losses)) > 1,
+        "The loss never changes, although the parameters move.",
+        actual={"bias": bias, "used backward": "never ran" not in story},
+    )
+    assert_same_training(student, reference, data, lr, NEVER, 6)
 
 
 @pytest.mark.points(1)

@@ -26,6 +26,7 @@ class Trace(TorchFunctionMode):
         super().__init__()
         self.story = "`backward` never ran, so there were no gradients to follow"
         self._leaves: list[Tensor] = []
+        self._gradients: list[Tensor] = []
         self._settled = False
 
     def __enter__(self) -> Self:
@@ -44,14 +45,18 @@ class Trace(TorchFunctionMode):
             if func in (Tensor.backward, torch.autograd.backward) and args:
                 self._leaves = list(_leaves_of(args[0]))
                 self.story = _UNUSED if self._leaves else _UNCONNECTED
-            elif func is torch.autograd.grad:
+                func(*args, **(kwargs or {}))
+                # Kept, since code may take a gradient out of `.grad` before it uses it.
+                self._gradients = [leaf.grad for leaf in self._leaves if leaf.grad is not None]
+                return None
+            if func is torch.autograd.grad:
                 self._settle("gradients were computed")
             elif getattr(func, "__name__", "").strip("_") in _ARITHMETIC:
                 self._note_arithmetic([arg for arg in args if isinstance(arg, Tensor)])
         return func(*args, **(kwargs or {}))
 
     def _note_arithmetic(self, operands: list[Tensor]) -> None:
-        gradients = [leaf.grad for leaf in self._leaves if leaf.grad is not None]
+        gradients = self._gradients + [leaf.grad for leaf in self._leaves if leaf.grad is not None]
         addresses = {operand.data_ptr() for operand in operands}
         if read := [gradient for gradient in gradients if gradient.data_ptr() in addresses]:
             moves = any(gradient.any() for gradient in read)

@@ -35,6 +35,15 @@ def evaluating_after(lines):
     return Variant("evaluate", {NO_GRAD: "if True:", f"return 1 - {ERROR}.item()": ending})
 
 
+def without_autograd(steps):
+    """Training by hand, in which the first errors are used for all of `steps` steps."""
+    update = (
+        f"error = 2 * lr * {steps} * (pred - train_y).detach()\n"
+        "weight, bias = weight - train_x.T @ error / len(error), bias - error.mean()"
+    )
+    return in_training({BACKWARD: "pass", "return weight": f"{update}\nreturn weight"})
+
+
 MISTAKES = [
     Mistake(
         "bare-squeeze",
@@ -99,10 +108,12 @@ MISTAKES = [
     Mistake(
         "step-outside-loop",
         in_training({STEP: "pass", "return weight": f"{STEP}\nreturn weight"}),
+        without_autograd("1"),
         in_training({STEP: "pass", RESET: "pass", "return weight": f"{STEP}\nreturn weight"}),
     ),
     Mistake(
         "forward-outside-loop",
+        without_autograd("max_epochs"),
         in_training(
             {"pred = predict(train_x, weight, bias)": "pass"}
             | {LOOP: f"pred = predict(train_x, weight, bias)\n{LOOP}"},
