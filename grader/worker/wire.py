@@ -139,7 +139,7 @@ def unpack(packed: Packed, device: torch.device | None = None) -> Any:
                 values = (
                     torch.frombuffer(data, dtype=dtype) if data else torch.empty(0, dtype=dtype)
                 )
-                tensor = torch.empty(shape, dtype=dtype).copy_(values.reshape(shape))
+                tensor = values.view(shape).clone()  # with memory of its own, which can be resized
                 if device is not None:
                     if device.type == "mps" and dtype == torch.float64:  # which it lacks
                         tensor = tensor.float()
