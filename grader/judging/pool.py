@@ -151,7 +151,7 @@ class JudgePool:
             return self._idle.pop()
         try:
             return _JudgeProcess(self._launcher, self._settings)
-        except ServerGone:
+        except GraderFault:  # the fork server is gone, or no longer works
             self._launcher.close()
             self._launcher = new_launcher()
             return _JudgeProcess(self._launcher, self._settings)

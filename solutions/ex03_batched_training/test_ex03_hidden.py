@@ -1,5 +1,7 @@
 """Hidden checks for ex03."""
 
+import inspect
+
 import pytest
 import torch
 from test_ex03 import NEVER, assert_same_training, model_inputs, train, training_data
@@ -37,7 +39,14 @@ def test_longer_run(student, reference, rng, features):
 @pytest.mark.points(0.25)
 @pytest.mark.needs("test_later_steps")
 def test_stopping_edges(student, rng):
-    """Training takes at least one step, and goes on while the accuracy only equals the target."""
+    """Training takes at least one step, goes on at an equal accuracy, and has the stated limit."""
+
+    def default_limit(code):
+        # Read, not run: 10,000 epochs would take longer than all the other checks.
+        limit = inspect.signature(code.train_batched).parameters.get("max_epochs")
+        return limit.default if limit else None
+
+    expect(student.run(default_limit) in (10000, None), "`max_epochs` should default to 10000.")
     x = 2.0 ** rng.permutation(4).reshape(4, 1)
     already_right = [x, x, x[:2], x[:2]]
     expect(len(train(student, already_right, 0.01, 0.5, 3)[2]) == 1, "It should stop after one.")

@@ -15,6 +15,7 @@ from grader import (
 from grader.checking.experiment import prepare_experiment
 from grader.checking.failure import CheckFailed
 from grader.errors import AuthorError
+from grader.worker.wire import Opaque
 
 COLUMN = torch.tensor([[1.0], [2.0]])
 
@@ -31,6 +32,7 @@ COLUMN = torch.tensor([[1.0], [2.0]])
         (True, 1.0, "should be a number"),
         (torch.ones((), requires_grad=True), 1.0, "attached to a graph"),
         ([1.0], [1.0, 2.0], "should hold 2 values"),
+        (Opaque("Linear"), Opaque("Linear"), "not data"),
         (203, 202, "should be 202"),
     ],
 )

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from grader.checking.display import dtype_name, kind_of, leading_numbers, show
 from grader.checking.failure import CheckFailed, Symptom
-from grader.errors import AuthorError
 from grader.worker.wire import Opaque, origin_of
 
 RTOL = 1e-4
@@ -137,9 +136,7 @@ class _Leaf:
 def _leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[_Leaf]:
     """Pair up the numbers of two values. Raises at the first difference in form."""
     if isinstance(expected, Opaque):  # any two of a class would look equal
-        raise AuthorError(
-            f"{kind_of(expected)} is not data; compare what an experiment reads from it"
-        )
+        _wrong_form(what, f"cannot be compared with {kind_of(expected)}, which is not data", actual)
     if isinstance(expected, torch.Tensor | np.ndarray):
         _compare_arrays(actual, expected, what, dtype)
         return [_Leaf(what, actual, expected, exact="float" not in dtype_name(expected))]
