@@ -13,8 +13,8 @@ from support import GRADE, ROOT
 from grader.cli.batch import batch
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
-# CI runs the scripts, the cluster tests start Dask, and the rest sets up other software.
-RUN_ELSEWHERE = re.compile(r"scripts/|\.ci/|\.venv|benchmarks/|pip |dask |openssl |--scheduler")
+# CI runs the scripts, the daemon and the cluster have their own tests, and the rest is not ours.
+RUN_ELSEWHERE = re.compile(r"scripts/|benchmarks/|daemon|pip |dask |openssl |--scheduler")
 SHEETS = {
     "gradebook.csv": "Student,ID,SIS Login ID,Section,ex01 (1),ex03 (2)\nMira,1,mokafor,A,,\n",
     "worksheet.csv": "Identifier,Username,Grade,Maximum Grade,Last modified (grade)\n"
