@@ -1,6 +1,8 @@
 """The entry point: finds the command, and turns errors into messages and exit statuses."""
 
+import atexit
 import difflib
+import gc
 import pkgutil
 import traceback
 from typing import Any
@@ -49,6 +51,9 @@ class _Grade(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The first word, wherever the options stand, is a command or else an exercise."""
+        # Imports make many objects and no garbage, and at exit there is no point in a search.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         for index, word in enumerate(args):
             if word.startswith("-") or (index and args[index - 1] in _SHARED_OPTIONS_WITH_VALUES):
                 continue
