@@ -25,6 +25,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> None:
         from grader.course.exercise import exercise_of_checks
 
         if exercise_of_checks(file_path):
+            from grader.sandbox.launch import new_launcher
+
+            launcher = new_launcher(keep_warm=True)  # first, so that both import torch at once
             from grader.judging.plain_pytest import PlainPytest
 
-            plugins.register(PlainPytest(parent.config), _PLUGIN)
+            plugins.register(PlainPytest(parent.config, launcher), _PLUGIN)

@@ -15,19 +15,19 @@ from grader.judging.host import open_host
 from grader.judging.jobs import Settings, user_cache_folder
 from grader.judging.verdict import diagnose, graded
 from grader.result.record import Record
-from grader.sandbox.launch import new_launcher
+from grader.sandbox.process import Launcher
 from grader.sandbox.worker import Host
 from grader.submission.program import prepare
 from grader.submission.read import read_submission
 
 
 class PlainPytest:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, launcher: Launcher) -> None:
         self._config = config
         self._attempts: dict[Exercise, Attempt] = {}
         self._hosts: dict[Path, Host] = {}
         self._summary: list[str] = []
-        self._launcher = new_launcher()
+        self._launcher = launcher
         self._plugin = ChecksPlugin(self._attempt_for)
         config.add_cleanup(self._launcher.close)
         config.pluginmanager.register(self._plugin)
