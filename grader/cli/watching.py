@@ -22,7 +22,7 @@ from grader.report.text import printable
 from grader.result.record import Record
 from grader.result.student_view import for_student
 
-_QUIET_MS = 40  # an editor's save can be several events; this much silence ends it
+_QUIET_MS = 20  # an editor's save can be several events; this much silence ends it
 _FIRST_LOOK_MS = 100
 
 

@@ -24,6 +24,7 @@ from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
 from grader.result.record import Record
 from grader.sandbox.forking import ServerGone
+from grader.sandbox.loaded import LoadedProgram
 from grader.sandbox.worker import Host
 from grader.submission.program import prepare
 
@@ -39,6 +40,7 @@ class Judge:
         self._collection_errors: list[str] = []
         self._exercises: dict[str, Exercise] = {}
         self._uses: dict[Exercise, dict[str, set[str]]] = {}
+        self._last_loaded: LoadedProgram | None = None
         self._solution = lru_cache(_KEYS_IN_MEMORY)(self._new_solution)
         session.config.pluginmanager.register(self._plugin)
         session.config.pluginmanager.register(self)
@@ -69,6 +71,13 @@ class Judge:
             exercise, checks, self._host, status="ungraded", score=None, message=message
         )
 
+    def get_ready(self) -> None:
+        """Use the time between two jobs."""
+        last, self._last_loaded = self._last_loaded, None
+        if last:
+            with contextlib.suppress(GraderFault):  # the next job will meet it, and say so
+                last.start_worker_for_next()
+
     def _grade(
         self, job: Job, exercise: Exercise, checks: list[Check], wanted: list[Check]
     ) -> Record:
@@ -89,6 +98,7 @@ class Judge:
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
         attempt = Attempt(solution, program, trusted=bool(job.varies))
+        self._last_loaded = attempt.loaded
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
             cleanup.callback(attempt.loaded.unload)

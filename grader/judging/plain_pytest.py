@@ -11,7 +11,7 @@ from grader.checking.shipped import open_solution
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
 from grader.errors import GraderFault, UsageError
-from grader.judging.host import open_host
+from grader.judging.host import HostTrial
 from grader.judging.jobs import Settings, user_cache_folder
 from grader.judging.verdict import diagnose, graded
 from grader.result.record import Record
@@ -56,8 +56,8 @@ class PlainPytest:
                 cache_folder=cache,
                 private=(str(path),),
             )
-            self._hosts[root] = open_host(self._launcher, settings)
-            self._config.add_cleanup(self._hosts[root].stop_spares)
+            self._hosts[root] = HostTrial(self._launcher, settings).host()
+            self._config.add_cleanup(self._hosts[root].spares.clear)
         solution = open_solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
         return Attempt(solution, program)
 

@@ -47,6 +47,9 @@ class _JudgeProcess:
         with contextlib.suppress(ServerGone):
             self._child.stop()
 
+    def discard(self) -> None:
+        self._child.discard()
+
 
 @dataclass
 class _Task(Generic[Tag]):
@@ -72,7 +75,8 @@ class JudgePool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop_idle()
+        while self._idle:
+            self._idle.pop().discard()
         self._launcher.close()
 
     def _stop_idle(self) -> None:

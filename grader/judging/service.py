@@ -4,13 +4,18 @@ import contextlib
 import os
 import socket
 import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import msgspec
 import pytest
 
+# Loaded once in the fork server, and not in each judge.
+from grader.checking.toolkit import calls as calls
+from grader.checking.toolkit import training as training
 from grader.course.fingerprint import software_digest
 from grader.errors import GraderFault, UsageError
-from grader.judging.host import open_host
+from grader.judging.host import HostTrial
 from grader.judging.jobs import Graded, Job, Refused, Settings, Started
 from grader.judging.judge import Judge
 from grader.sandbox.forking import ServerGone
@@ -20,49 +25,71 @@ from grader.worker.channel import Channel
 # Nothing around the course may change a grade: no conftest.py, ini file or installed plugin.
 _OPTIONS = ["--noconftest", "-c", os.devnull, "--import-mode=importlib", "--strict-markers", "-s"]
 _UNUSED_PLUGINS = """
-    cacheprovider doctest faulthandler junitxml logging pastebin setuponly setupplan stepwise
-    threadexception unittest unraisableexception
+    cacheprovider debugging doctest faulthandler junitxml logging pastebin setuponly setupplan
+    stepwise threadexception unittest unraisableexception warnings
 """.split()  # noqa: SIM905
 
-software_digest()  # once in the fork server, and not in each judge
+software_digest()  # likewise
 
 
-class _Loop:
-    def __init__(self, channel: Channel, launcher: Launcher, settings: Settings) -> None:
-        self._channel = channel
-        self._launcher = launcher
-        self._settings = settings
+class _Session:
+    """A pytest session in which `work` takes the place of collecting and running."""
+
+    def __init__(self, work: Callable[[pytest.Session], None]) -> None:
+        self._work = work
+
+    def run(self, root: str) -> None:
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        arguments = [*_OPTIONS, "--rootdir", root, "--confcutdir", root]
+        pytest.main([*arguments, *(f"-pno:{name}" for name in _UNUSED_PLUGINS)], plugins=[self])
 
     def pytest_collection(self) -> bool:
         return True  # the judge collects an exercise when its first job comes
 
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        with contextlib.suppress(EOFError, ServerGone):  # the pool starts afresh
-            try:
-                host = open_host(self._launcher, self._settings)
-            except (UsageError, GraderFault) as error:
-                self._send(Refused(str(error), isinstance(error, UsageError)))
-                return True
-            self._send(Started(host.device, "sandbox" if host.confinement else "limits"))
-            judge = Judge(session, self._settings, host)
-            while True:
-                job = msgspec.msgpack.decode(self._channel.receive(), type=Job)
-                try:
-                    self._send(Graded(judge.grade(job)))
-                except UsageError as error:
-                    self._send(Refused(str(error), usage=True))
-        return True
+    def pytest_ignore_collect(self) -> bool:
+        return True  # asked only about the neighbours of the files that the judge names
 
-    def _send(self, message: Started | Graded | Refused) -> None:
-        self._channel.send(msgspec.msgpack.encode(message))
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._work(session)
+        return True
 
 
 def serve(connection: socket.socket, launcher: Launcher) -> None:
     channel = Channel(connection)
-    settings = msgspec.msgpack.decode(channel.receive(), type=Settings)
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     warnings.simplefilter("ignore")
-    root = settings.course_root
-    arguments = [*_OPTIONS, "--rootdir", root, "--confcutdir", root]
-    arguments += [f"-pno:{name}" for name in [*_UNUSED_PLUGINS, "warnings"]]
-    pytest.main(arguments, plugins=[_Loop(channel, launcher, settings)])
+    with _answering(channel):
+        settings = msgspec.msgpack.decode(channel.receive(), type=Settings)
+        work = partial(_grade_jobs, channel, settings, HostTrial(launcher, settings))
+        _Session(work).run(settings.course_root)
+
+
+def _grade_jobs(
+    channel: Channel, settings: Settings, trial: HostTrial, session: pytest.Session
+) -> None:
+    with _answering(channel):
+        host = trial.host()
+        _send(channel, Started(host.device, "sandbox" if host.confinement else "limits"))
+        judge = Judge(session, settings, host)
+        while True:
+            job = msgspec.msgpack.decode(channel.receive(), type=Job)
+            try:
+                _send(channel, Graded(judge.grade(job)))
+            except UsageError as error:
+                _send(channel, Refused(str(error), usage=True))
+            judge.get_ready()
+
+
+@contextlib.contextmanager
+def _answering(channel: Channel) -> Iterator[None]:
+    """Tells the pool why the judge cannot go on."""
+    with contextlib.suppress(EOFError):
+        try:
+            yield
+        except ServerGone:
+            pass  # the pool starts afresh
+        except (UsageError, GraderFault) as error:
+            _send(channel, Refused(str(error), isinstance(error, UsageError)))
+
+
+def _send(channel: Channel, message: Started | Graded | Refused) -> None:
+    channel.send(msgspec.msgpack.encode(message))

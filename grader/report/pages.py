@@ -1,11 +1,19 @@
 """The Jinja environment that every HTML page is rendered in."""
 
+import contextlib
+import os
 from functools import cache
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
+from grader.judging.jobs import user_cache_folder
 from grader.report.text import code_spans, format_points, printable, shorten
+
+_OWN_SOURCE = Path(__file__).read_bytes()
 
 
 def render_page(template: str, **context: object) -> str:
@@ -13,10 +21,28 @@ def render_page(template: str, **context: object) -> str:
     return _environment().get_template(template).render(context)
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes ten times as long as rendering. A cache that fails only costs that time."""
+
+    def get_source_checksum(self, source: str) -> str:
+        # Jinja itself would not notice a change in its version or in the options below.
+        return super().get_source_checksum(f"{jinja2.__version__}{_OWN_SOURCE!r}{source}")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            os.makedirs(self.directory, mode=0o700, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("grader.report"),
+        bytecode_cache=_CompiledTemplates(os.path.join(user_cache_folder(), "templates")),
         autoescape=True,
         finalize=_finalize,
         undefined=StrictUndefined,

@@ -50,7 +50,9 @@ class _Server:
             events = self._selector.select(daemon.IDLE_SECONDS if is_idle else None)
             if not events:
                 return
-            key, _ = events[0]  # one at a time, since a handler can close other sockets
+            # One at a time, since a handler can close other sockets. The newest are leashes, so
+            # children are stopped before more are started.
+            key, _ = events[-1]
             key.data(key.fileobj)
 
     def _watch(self, source: socket.socket, handler: Callable[[socket.socket], None]) -> None:

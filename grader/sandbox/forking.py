@@ -83,7 +83,11 @@ class ForkingLauncher:
                     remove_scratch(forked.scratch)  # the child died with the server
                     raise ServerGone from None
 
-        return Child(forked.pid, connection, Path(forked.scratch), stop)
+        def discard() -> None:
+            leash.close()
+            connection.close()
+
+        return Child(forked.pid, connection, Path(forked.scratch), stop, discard)
 
     def close(self) -> None:
         self._requests.close()

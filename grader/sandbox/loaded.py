@@ -7,7 +7,7 @@ from grader.course.exercise import Exercise
 from grader.errors import GraderFault
 from grader.sandbox.preload import slow_imports
 from grader.sandbox.watchdog import Stopped
-from grader.sandbox.worker import Host, Worker
+from grader.sandbox.worker import Host, Spares, Worker
 from grader.submission.model import Program
 from grader.worker.channel import ProtocolError
 from grader.worker.messages import Packed, Raised, Reply, Returned
@@ -15,12 +15,13 @@ from grader.worker.wire import unpack
 
 # Bounds the time that a file full of endless loops can cost.
 _MAX_STOPPED_STEPS = 5
-_MAX_SPARES = 2  # for the reference and a variant of it
+# A running worker takes files within its limits on disk and memory, which are never this low.
+_MAX_BYTES_FOR_UNUSED = 1 << 20
 
 
 class LoadedProgram:
-    """A submission always gets a fresh worker. The course's own programs, which are `trusted`, pass
-    one on from each to the next, since starting it costs more than running them.
+    """A submission always gets a worker that has run nothing else. The course's own programs, which
+    are `trusted`, pass one on from each to the next.
     """
 
     def __init__(self, host: Host, program: Program, exercise: Exercise, trusted: bool) -> None:
@@ -32,6 +33,9 @@ class LoadedProgram:
         self._preload = list(slow_imports(program, exercise))
         self._worker: Worker | None = None
         self._kind = (exercise, host.device, self._preload, program.modules) if trusted else None
+        is_small = sum(map(len, program.files.values())) < _MAX_BYTES_FOR_UNUSED
+        takes_unused = is_small and not trusted and host.lets_workers_wait
+        self._unused = Spares.unused(self._limits, self._preload) if takes_unused else None
 
     def load(self) -> Worker:
         """A worker that has run every top-level statement that can be run."""
@@ -39,22 +43,26 @@ class LoadedProgram:
             worker = self._worker = self._take_spare() or Worker(
                 self._host, self._limits, self.program, self._preload
             )
-            if self._host.confinement and worker.ready.sandbox_problem:
+            if worker.ready.sandbox_problem and self._host.confinement:
                 worker.stop()
                 raise GraderFault(f"The sandbox failed: {worker.ready.sandbox_problem}.")
             self._run_steps(worker)
         return self._worker
 
     def _take_spare(self) -> Worker | None:
-        for index, (kind, worker) in enumerate(self._host.spares):
-            if kind == self._kind:
-                del self._host.spares[index]
-                with contextlib.suppress(Stopped):
-                    if isinstance(worker.renew(self.program), Returned):
-                        return worker
-                worker.stop()
-                break
+        if worker := self._host.spares.take(self._kind or self._unused):
+            with contextlib.suppress(Stopped, GraderFault):  # it may have died while it waited
+                if worker.ready and isinstance(worker.renew(self.program), Returned):
+                    return worker
+            worker.discard()
         return None
+
+    def start_worker_for_next(self) -> None:
+        """The next submission is likely to need the same kind."""
+        if kind := self._unused:
+            spares = self._host.spares
+            worker = spares.take(kind) or Worker(self._host, self._limits, preload=self._preload)
+            spares.keep(kind, worker)
 
     def _run_steps(self, worker: Worker) -> None:
         stopped = {i: how for i, how in self.failed_steps.items() if isinstance(how, Stopped)}
@@ -88,7 +96,6 @@ class LoadedProgram:
     def unload(self) -> None:
         worker, self._worker = self._worker, None
         if worker and worker.alive and self._kind:
-            self._host.spares.append((self._kind, worker))
-            self._host.stop_spares(keep=_MAX_SPARES)
+            self._host.spares.keep(self._kind, worker)
         elif worker:
-            worker.stop()
+            worker.discard()

@@ -43,25 +43,25 @@ def confinement_hiding(private: Iterable[Path]) -> Confinement:
         for pattern in _INSTALLED_COURSES
         for found in root.glob(pattern)
     }
-    ancestors = {parent for path in hidden for parent in path.parents}
+    refused = set(map(str, hidden))
+    ancestors = {str(parent) for path in hidden for parent in path.parents}
     confinement = Confinement([], [], [])
 
-    def grant(path: Path) -> None:
-        if path in hidden or not os.access(path, os.R_OK):
+    def grant(path: str, is_folder: bool) -> None:
+        if path in refused or not os.access(path, os.R_OK):
             return
         if path not in ancestors:
-            kind = confinement.readable_folders if path.is_dir() else confinement.readable_files
-            kind.append(str(path))
+            (confinement.readable_folders if is_folder else confinement.readable_files).append(path)
             return
-        confinement.listable_folders.append(str(path))
-        for entry in path.iterdir():
+        confinement.listable_folders.append(path)
+        for entry in list(os.scandir(path)):
             # Where a link leads is granted in its own right, or not at all.
             if not entry.is_symlink():
-                grant(entry)
+                grant(entry.path, entry.is_dir())
 
     for root in sorted(roots):
         if not _covered(root, roots, hidden):
-            grant(root)
+            grant(str(root), root.is_dir())
     return confinement
 
 

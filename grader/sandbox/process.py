@@ -58,6 +58,7 @@ class Child:
     connection: socket.socket
     scratch: Path  # its working folder
     stop: Callable[[], int]  # kills it, removes the folder and returns its exit status
+    discard: Callable[[], object]  # the same, but may return before that is done
 
 
 class Launcher(Protocol):

@@ -1,5 +1,6 @@
 """Starts each process from scratch: slower than forking, and safe on every system."""
 
+import contextlib
 import importlib
 import os
 import socket
@@ -56,7 +57,7 @@ class SpawningLauncher:
             remove_scratch(scratch)
             return status
 
-        return Child(process.pid, connection, Path(scratch), stop)
+        return Child(process.pid, connection, Path(scratch), stop, stop)
 
     def close(self) -> None:
         """Nothing outlives the children."""
@@ -64,12 +65,15 @@ class SpawningLauncher:
 
 def _exit_with_parent() -> None:
     os.read(0, 1)
-    remove_scratch(os.getcwd())
+    with contextlib.suppress(FileNotFoundError):  # it went with the parent's
+        remove_scratch(os.getcwd())
     os._exit(1)
 
 
 def _become_child(entry: str, role: str, *preload: str) -> None:
     handle = sys.stdin.readline()
+    if not handle:  # the parent is gone already
+        return
     if sys.platform == "win32":
         connection = socket.fromshare(bytes.fromhex(handle))
     else:

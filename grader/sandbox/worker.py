@@ -6,8 +6,10 @@ import signal
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
+import psutil
 
 from grader.course.manifest import Limits
 from grader.errors import GraderFault, UsageError
@@ -20,6 +22,7 @@ from grader.worker.messages import (
     Call,
     Confinement,
     Execute,
+    Layout,
     Packed,
     Ready,
     Renew,
@@ -29,8 +32,37 @@ from grader.worker.messages import (
 )
 
 _START_SECONDS = 300
+_MAX_SPARES = 3  # for the reference, a variant of it and the next submission
 _NO_PROGRAM = Program("", "", {}, (), {}, (), {}, frozenset(), ())
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode
+
+
+class Spares:
+    """Idle workers, since starting one costs more than most programs take to run.
+
+    The kind of a worker says which programs it may be given.
+    """
+
+    def __init__(self) -> None:
+        self._workers: list[tuple[object, Worker]] = []
+
+    @staticmethod
+    def unused(limits: Limits, preload: Sequence[str] = ()) -> object:
+        """The kind that has run nothing yet, and is the only one that a submission gets."""
+        return limits, tuple(preload)
+
+    def keep(self, kind: object, worker: "Worker") -> None:
+        self._workers.append((kind, worker))
+        if len(self._workers) > _MAX_SPARES:
+            self._workers.pop(0)[1].discard()
+
+    def take(self, kind: object) -> "Worker | None":
+        found = (index for index, (other, _) in enumerate(self._workers) if other == kind)
+        return None if (index := next(found, None)) is None else self._workers.pop(index)[1]
+
+    def clear(self) -> None:
+        while self._workers:
+            self._workers.pop()[1].discard()
 
 
 @dataclass(frozen=True)
@@ -40,11 +72,12 @@ class Host:
     launcher: Launcher
     device: str
     confinement: Confinement | None
-    spares: list[tuple[object, "Worker"]] = field(default_factory=list)  # see LoadedProgram
+    spares: Spares = field(default_factory=Spares)
 
-    def stop_spares(self, keep: int = 0) -> None:
-        while len(self.spares) > keep:
-            self.spares.pop(0)[1].stop()
+    @property
+    def lets_workers_wait(self) -> bool:
+        """On a GPU, an unused worker would hold memory that others need."""
+        return self.device in ("cpu", "sim")
 
 
 def setup_for(host: Host, limits: Limits, program: Program) -> Setup:
@@ -54,14 +87,18 @@ def setup_for(host: Host, limits: Limits, program: Program) -> Setup:
         memory_mb=limits.memory_mb,
         disk_mb=limits.disk_mb,
         output_kb=limits.output_kb,
-        files=program.files,
-        modules=program.modules,
-        main_module=program.module,
-        source_names=frozenset(source.name for source in program.sources),
+        layout=_layout_of(program),
     )
 
 
+def _layout_of(program: Program) -> Layout:
+    source_names = frozenset(source.name for source in program.sources)
+    return Layout(program.files, program.modules, program.module, source_names)
+
+
 class Worker:
+    """It sets itself up while the caller goes on. Wait for `ready` before the first request."""
+
     def __init__(
         self,
         host: Host,
@@ -75,23 +112,30 @@ class Worker:
         self._start_deadline = time.monotonic() + _START_SECONDS
         self._channel = Channel(self._child.connection, self._poll)
         self._exit_status: int | None = None
-        setup = setup_for(host, limits, program)
+        self._device, self._limits = host.device, limits
+        with contextlib.suppress(EOFError):  # noticed when its answer is read
+            self._channel.send(msgspec.msgpack.encode(setup_for(host, limits, program)))
+
+    @cached_property
+    def ready(self) -> Ready:
+        self._start_deadline = time.monotonic() + _START_SECONDS  # it may have stood by for long
         try:
-            self._channel.send(msgspec.msgpack.encode(setup))
-            self.ready = msgspec.msgpack.decode(self._channel.receive(), type=Ready)
-        except EOFError:
+            ready = msgspec.msgpack.decode(self._channel.receive(), type=Ready)
+            if problem := ready.device_problem:
+                self.stop()
+                raise UsageError(f"The device {self._device} is not available: {problem}.")
+            child = self._child
+            self._watchdog = Watchdog(child.pid, child.scratch, self._limits, ready.device)
+        except (EOFError, psutil.Error):
             raise GraderFault(f"A worker {_how_it_ended(self.stop())} as it started.") from None
-        if problem := self.ready.device_problem:
-            self.stop()
-            raise UsageError(f"The device {host.device} is not available: {problem}.")
-        self._watchdog = Watchdog(self._child.pid, self._child.scratch, limits, self.ready.device)
+        return ready
 
     @property
     def alive(self) -> bool:
         return self._exit_status is None
 
     def renew(self, program: Program) -> Reply:
-        return self._ask(Renew(next(self._serials), program.files))
+        return self._ask(Renew(next(self._serials), _layout_of(program)))
 
     def execute(self, step: Step) -> Reply:
         return self._ask(Execute(next(self._serials), step.module, step.code))
@@ -104,6 +148,12 @@ class Worker:
             self._exit_status = 0  # stopped, even if the next line fails
             self._exit_status = self._child.stop()
         return self._exit_status
+
+    def discard(self) -> None:
+        """Stop it without waiting, when it does not matter how it ends."""
+        if self._exit_status is None:
+            self._exit_status = 0
+            self._child.discard()
 
     def garbled(self) -> Stopped:
         self.stop()

@@ -61,7 +61,7 @@ class _Debugger(pdb.Pdb):
 
 
 def debug(replay: Replay) -> None:
-    move_in(replay.setup.files)
+    move_in(replay.setup.layout.files)
     runner = Runner(replay.setup, devices.activate(replay.setup.device, replay.setup.memory_mb))
     debugger = _Debugger(replay.sources)
     for step in replay.steps:

@@ -22,9 +22,13 @@ if sys.platform == "linux":
 
 
 def serve(connection: socket.socket) -> None:
-    channel = Channel(connection)
+    with contextlib.suppress(EOFError):  # which can come at any time, even before the set-up
+        _serve(Channel(connection))
+
+
+def _serve(channel: Channel) -> None:
     setup = msgspec.msgpack.decode(channel.receive(), type=Setup)
-    move_in(setup.files)
+    move_in(setup.layout.files)
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
         # Before the device is opened: Landlock binds only threads that start after it.
@@ -44,12 +48,11 @@ def serve(connection: socket.socket) -> None:
     channel.send(msgspec.msgpack.encode(Ready(resolved, "", sandbox_problem)))
     decoder = msgspec.msgpack.Decoder(Request)
     own_pid = os.getpid()
-    with contextlib.suppress(EOFError):
-        while True:
-            reply = runner.answer(decoder.decode(channel.receive()))
-            if os.getpid() != own_pid:  # a copy that unconfined student code forked
-                os._exit(0)
-            channel.send(msgspec.msgpack.encode(reply))
+    while True:
+        reply = runner.answer(decoder.decode(channel.receive()))
+        if os.getpid() != own_pid:  # a copy that unconfined student code forked
+            os._exit(0)
+        channel.send(msgspec.msgpack.encode(reply))
 
 
 def move_in(files: dict[str, bytes]) -> None:

@@ -27,6 +27,15 @@ class Confinement(Struct, frozen=True):
     listable_folders: list[str]
 
 
+class Layout(Struct):
+    """A program's files, and the modules that they make."""
+
+    files: dict[str, bytes]
+    modules: dict[str, str]
+    main_module: str
+    source_names: frozenset[str]
+
+
 class Setup(Struct):
     """The first message. The worker answers it before any student code runs."""
 
@@ -35,10 +44,7 @@ class Setup(Struct):
     memory_mb: int
     disk_mb: int
     output_kb: int
-    files: dict[str, bytes]
-    modules: dict[str, str]
-    main_module: str
-    source_names: frozenset[str]
+    layout: Layout
 
 
 class Ready(Struct):
@@ -65,10 +71,10 @@ class Call(Struct, tag=True):
 
 
 class Renew(Struct, tag=True):
-    """Forget the program and its files, to take another version of it."""
+    """Forget the program and its files, if there is one, and take this one."""
 
     serial: int
-    files: dict[str, bytes]
+    layout: Layout
 
 
 class Returned(Struct, tag=True):

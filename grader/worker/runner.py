@@ -42,12 +42,13 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 
 class Runner:
     def __init__(self, setup: Setup, device: torch.device) -> None:
-        self._setup = setup
+        self._is_simulated = setup.device == "sim"
+        self._layout = setup.layout
         self._device = device
         self._folder = os.getcwd()
         self._output = CapturedOutput(setup.output_kb << 10)
         self._backward_passes = BackwardPasses()
-        self._modules = _create_modules(setup.modules, Path(self._folder))
+        self._modules = _create_modules(setup.layout.modules, Path(self._folder))
         _load_data_in_this_process()
 
     def answer(self, request: Request) -> Reply:
@@ -63,16 +64,17 @@ class Runner:
 
     def run(self, request: Request) -> object:
         if isinstance(request, Renew):
+            self._layout = request.layout
             scratch.empty(Path(self._folder))
-            scratch.fill(Path(self._folder), request.files)
-            self._modules = _create_modules(self._setup.modules, Path(self._folder))
+            scratch.fill(Path(self._folder), self._layout.files)
+            self._modules = _create_modules(self._layout.modules, Path(self._folder))
             return None
         if isinstance(request, Execute):
             exec(marshal.loads(request.code), vars(self._modules[request.module]))
             return None
         experiment = pickle.loads(request.experiment)
         args, kwargs = unpack(request.arguments, self._device)
-        return experiment(self._modules[self._setup.main_module], *args, **kwargs)
+        return experiment(self._modules[self._layout.main_module], *args, **kwargs)
 
     def reset(self, seed: int) -> None:
         """Undo the global settings that an earlier call may have left behind."""
@@ -94,7 +96,7 @@ class Runner:
         while entry:
             entries.append(entry)
             entry = entry.tb_next
-        names = self._setup.source_names
+        names = self._layout.source_names
         own = [entry for entry in entries if entry.tb_frame.f_code.co_filename in names]
         # torch raises NotImplementedError too; only the student's own `raise` means "to do".
         raised_here = own and own[-1] is entries[-1] and _stopped_at_raise(own[-1])
@@ -122,7 +124,7 @@ class Runner:
             return "memory"
         if self._device.type == "cuda" and "CUDA error" in text:
             return "device"
-        if self._setup.device == "sim":
+        if self._is_simulated:
             from grader.worker.simulated import is_limit
 
             if is_limit(error):
