@@ -24,6 +24,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     sandbox: Literal["required", "if available", "off"] = "if available"
     cache_folder: str | None = None  # where answer keys are kept; None keeps them in memory
     private: tuple[str, ...] = ()  # hidden from workers even if it lies among the libraries
+    stand_by: bool = False  # start the next worker between jobs, for when someone waits for each
 
 
 class Job(Struct, frozen=True, kw_only=True):

@@ -76,7 +76,8 @@ def _grade_jobs(
                 _send(channel, Graded(judge.grade(job)))
             except UsageError as error:
                 _send(channel, Refused(str(error), usage=True))
-            judge.get_ready()
+            if settings.stand_by:
+                judge.get_ready()
 
 
 @contextlib.contextmanager

@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.course.exercise import MANIFEST, Exercise
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
@@ -13,7 +15,7 @@ Stamp = list[tuple[Path, int, int]]
 
 class WarmJudge:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings = replace(settings, stand_by=True)
         self._stack = contextlib.ExitStack()
         self._pool: JudgePool | None = None
         self._stamps: dict[Exercise, Stamp] = {}

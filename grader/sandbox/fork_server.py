@@ -11,6 +11,7 @@ import contextlib
 import gc
 import importlib
 import os
+import pkgutil
 import selectors
 import socket
 import sys
@@ -111,8 +112,9 @@ class _Server:
 
 
 def _fork(request: ForkRequest, descriptors: list[int]) -> Forked:
-    for name in (*request.preload, request.entry.partition(":")[0]):
+    for name in request.preload:
         importlib.import_module(name)
+    pkgutil.resolve_name(request.entry)
     # Otherwise a child's first collection would touch, and so copy, every inherited page.
     gc.freeze()
     scratch = os.path.realpath(tempfile.mkdtemp(prefix=SCRATCH_PREFIX))

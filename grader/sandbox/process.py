@@ -17,6 +17,8 @@ from typing import NoReturn, Protocol
 
 SCRATCH_PREFIX = "torch-grader-"
 _PR_SET_PDEATHSIG = 1
+if sys.platform == "linux":
+    _LIBC = ctypes.CDLL(None)
 # What Python and the libraries need in order to start. Nothing else of the user's is passed on.
 _PASSED_ON = (
     "PATH",
@@ -86,7 +88,7 @@ def clean_environment() -> dict[str, str]:
 
 def die_with_parent() -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def run_entry(entry: str, *arguments: object) -> NoReturn:

@@ -12,6 +12,8 @@ import resource
 import socket
 import termios
 from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any
 
 import psutil
 import py_landlock as landlock
@@ -74,6 +76,14 @@ _IOCTL_REQUESTS = [termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.T
 _GPU_IOCTL_FAMILIES = [ord("F") << 8, 0]  # the NVIDIA driver and its unified memory
 
 
+def prepare() -> None:
+    """Do what is the same for every worker. What fails here fails again, with its reason, later."""
+    with contextlib.suppress(landlock.LandlockError, OSError):
+        landlock.get_abi_version()  # the first call starts a process to find the C library
+        if seccomp:
+            _rules_of_every_worker()
+
+
 def restrict_files(confinement: Confinement, device: str) -> str:
     if len(os.listdir("/proc/self/task")) > 1:
         return "a library started a thread that Landlock could not bind"
@@ -82,12 +92,13 @@ def restrict_files(confinement: Confinement, device: str) -> str:
         ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=handled))
 
         def grant(paths: Iterable[str], access: AccessFs) -> None:
+            access &= handled
             for path in paths:
                 try:
                     opened = os.open(path, os.O_PATH)
                 except OSError:
                     continue
-                landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & handled, opened))
+                landlock.add_rule(ruleset, landlock.PathBeneathAttr(access, opened))
                 os.close(opened)
 
         grant(confinement.readable_folders, _READ)
@@ -108,48 +119,58 @@ def restrict_files(confinement: Confinement, device: str) -> str:
     return _self_test(lambda: os.listdir("/"), "Landlock did not hide the root folder")
 
 
-def restrict_system_calls(device: str) -> str:
-    if seccomp is None:
-        return "libseccomp is not installed"
+def _add_rule(rules: Any, call: str, *conditions: object, error: int | None = None) -> None:
+    """Allows the call, or makes it answer with `error`."""
+    action = seccomp.ALLOW if error is None else seccomp.ERRNO(error)
+    with contextlib.suppress(OSError):  # unknown to this libseccomp, so it stays refused
+        rules.add_rule(action, call, *conditions)
+
+
+def _equals(position: int, value: int, mask: int = 0xFFFFFFFF) -> object:
+    return seccomp.Arg(position, seccomp.MASKED_EQ, mask, value)
+
+
+@cache
+def _rules_of_every_worker() -> Any:
     # ENOSYS makes the C library fall back, from clone3 to clone for one.
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
     rules.set_attr(seccomp.Attr.CTL_TSYNC, 1)
-
-    def rule(call: str, *conditions: object, action: int = seccomp.ALLOW) -> None:
-        with contextlib.suppress(OSError):  # unknown to this libseccomp, so it stays refused
-            rules.add_rule(action, call, *conditions)
-
-    def equals(position: int, value: int, mask: int = 0xFFFFFFFF) -> object:
-        return seccomp.Arg(position, seccomp.MASKED_EQ, mask, value)
-
+    rule = partial(_add_rule, rules)
     for call in _ALLOWED_CALLS:
         rule(call)
     for call in _IGNORED_CALLS:
-        rule(call, action=seccomp.ERRNO(0))
+        rule(call, error=0)
     for call in ("listxattr", "llistxattr", "flistxattr"):  # an answer that shutil.copy2 expects
-        rule(call, action=seccomp.ERRNO(errno.ENOTSUP))
+        rule(call, error=errno.ENOTSUP)
     for call in ("socket", "execve", "fork", "vfork"):
-        rule(call, action=seccomp.ERRNO(errno.EPERM))
+        rule(call, error=errno.EPERM)
     # Before Linux 6.2, Landlock lets a read-only open truncate.
-    rule("openat", equals(2, 0, os.O_TRUNC))
+    rule("openat", _equals(2, 0, os.O_TRUNC))
     for mode in (os.O_WRONLY, os.O_RDWR):
-        rule("openat", equals(2, mode, os.O_ACCMODE))
-    rule("clone", equals(0, _CLONE_THREAD, _CLONE_THREAD))
-    rule("clone", equals(0, 0, _CLONE_THREAD), action=seccomp.ERRNO(errno.EPERM))
-    for call in ("kill", "tgkill"):
-        rule(call, equals(0, os.getpid()))
-    rule("prlimit64", equals(0, 0), seccomp.Arg(2, seccomp.EQ, 0))
-    rule("socketpair", equals(0, socket.AF_UNIX), equals(1, socket.SOCK_STREAM, 0xF))
+        rule("openat", _equals(2, mode, os.O_ACCMODE))
+    rule("clone", _equals(0, _CLONE_THREAD, _CLONE_THREAD))
+    rule("clone", _equals(0, 0, _CLONE_THREAD), error=errno.EPERM)
+    rule("prlimit64", _equals(0, 0), seccomp.Arg(2, seccomp.EQ, 0))
+    rule("socketpair", _equals(0, socket.AF_UNIX), _equals(1, socket.SOCK_STREAM, 0xF))
     for option in (_PR_SET_NAME, _PR_GET_NAME):
-        rule("prctl", equals(0, option))
+        rule("prctl", _equals(0, option))
     for command in _FCNTL_COMMANDS:
-        rule("fcntl", equals(1, command))
+        rule("fcntl", _equals(1, command))
     for request in _IOCTL_REQUESTS:
-        rule("ioctl", equals(1, request))
-    if device == "cuda":
-        for family in _GPU_IOCTL_FAMILIES:
-            rule("ioctl", equals(1, family, 0xFF00))
+        rule("ioctl", _equals(1, request))
+    return rules
+
+
+def restrict_system_calls(device: str) -> str:
+    if seccomp is None:
+        return "libseccomp is not installed"
     try:
+        rules = _rules_of_every_worker()
+        for call in ("kill", "tgkill"):
+            _add_rule(rules, call, _equals(0, os.getpid()))
+        if device == "cuda":
+            for family in _GPU_IOCTL_FAMILIES:
+                _add_rule(rules, "ioctl", _equals(1, family, 0xFF00))
         rules.load()
     except OSError as error:
         return f"seccomp is not available ({error})"

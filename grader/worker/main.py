@@ -20,6 +20,11 @@ from grader.worker.runner import Runner
 if sys.platform == "linux":
     from grader.worker import confine
 
+    confine.prepare()  # on import, and so once in the fork server, as are the decoders
+
+_decode_setup = msgspec.msgpack.Decoder(Setup).decode
+_decode_request = msgspec.msgpack.Decoder(Request).decode
+
 
 def serve(connection: socket.socket) -> None:
     with contextlib.suppress(EOFError):  # which can come at any time, even before the set-up
@@ -27,7 +32,7 @@ def serve(connection: socket.socket) -> None:
 
 
 def _serve(channel: Channel) -> None:
-    setup = msgspec.msgpack.decode(channel.receive(), type=Setup)
+    setup: Setup = _decode_setup(channel.receive())
     move_in(setup.layout.files)
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
@@ -46,10 +51,9 @@ def _serve(channel: Channel) -> None:
     os.dup2(1, 2)
     resolved = device.type if setup.device == "auto" else setup.device
     channel.send(msgspec.msgpack.encode(Ready(resolved, "", sandbox_problem)))
-    decoder = msgspec.msgpack.Decoder(Request)
     own_pid = os.getpid()
     while True:
-        reply = runner.answer(decoder.decode(channel.receive()))
+        reply = runner.answer(_decode_request(channel.receive()))
         if os.getpid() != own_pid:  # a copy that unconfined student code forked
             os._exit(0)
         channel.send(msgspec.msgpack.encode(reply))

@@ -37,6 +37,7 @@ from grader.worker.trace import BackwardPasses
 from grader.worker.wire import pack, unpack
 
 _OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -133,7 +134,7 @@ class Runner:
 
     def _scrub(self, text: str) -> str:
         """Drop what differs from run to run, so that the record does not."""
-        text = re.sub(r" at 0x[0-9a-fA-F]+", "", text.replace(self._folder, "."))
+        text = _ADDRESS.sub("", text.replace(self._folder, "."))
         return text.encode(errors="replace").decode()
 
 

@@ -68,8 +68,6 @@ def pack(value: object, *, data_only: bool = False) -> Packed:
         if isinstance(item, list | tuple):
             kind = "list" if isinstance(item, list) else "tuple"
             return [kind, [encode(part, depth + 1) for part in item]]
-        if isinstance(item, Mapping):
-            return ["dict", [encode(part, depth + 1) for pair in item.items() for part in pair]]
         if isinstance(item, torch.Tensor) and _is_plain(item):
             offset = store(item.numel() * item.element_size())
             arrays.extend(_tensor_bytes(item))
@@ -79,6 +77,8 @@ def pack(value: object, *, data_only: bool = False) -> Packed:
             offset = store(item.nbytes)
             arrays.extend(item.astype(_NUMPY_DTYPES[item.dtype.name], copy=False).tobytes())
             return ["array", item.dtype.name, list(item.shape), offset]
+        if isinstance(item, Mapping):  # last, since it is the slowest test
+            return ["dict", [encode(part, depth + 1) for pair in item.items() for part in pair]]
         if data_only:
             raise TypeError(f"a {type(item).__name__} is not plain data")
         return ["opaque", re.sub(r"\W", "", type(item).__name__)[:80]]
