@@ -73,13 +73,14 @@ class _Grading:
             sandbox="off" if self.no_sandbox else "if available",
             cache_folder=user_cache_folder(),
         )
-        jobs = [
-            job_for(e, path, seed=self.seed, hidden=not self.public, **job_fields)
-            for e, path in paths.items()
-        ]
         with JudgePool(settings, judges, keep_warm=True) as pool:
+            pool.start()
+            jobs = [
+                job_for(e, path, seed=self.seed, hidden=not self.public, **job_fields)
+                for e, path in paths.items()
+            ]
             # Late enough not to hold up the first job.
-            (loading := threading.Timer(0.02, _load_views)).start()
+            (loading := threading.Timer(0.002, _load_views)).start()
             finished = dict(pool.grade_all(enumerate(jobs)))
         loading.join()
         records = [finished[index] for index in sorted(finished)]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -91,9 +92,14 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+@lru_cache(32)
+def _parse(content: bytes) -> Any:
+    return yaml.load(content, _UniqueKeyLoader)
+
+
 def read_manifest(path: Path, schema: type[Schema]) -> Schema:
     try:
-        data = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        data = _parse(path.read_bytes())
         return msgspec.convert({} if data is None else data, schema, strict=False)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error

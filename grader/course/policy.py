@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Struct
 
@@ -101,6 +100,8 @@ def _deadline(text: str, zone: tzinfo | None) -> datetime:
 def time_zone(name: str) -> tzinfo:
     wanted = name.strip().replace(" ", "_").casefold()
     # EST and the like are left out: they would ignore summer time.
+    from zoneinfo import ZoneInfo, available_timezones  # most commands need no zone
+
     for known in available_timezones():
         if known.casefold() == wanted and ("/" in known or known == "UTC"):
             return ZoneInfo(known)

@@ -11,7 +11,6 @@ from grader.course.exercise import Exercise
 from grader.errors import Unreadable
 from grader.result.record import Record
 from grader.submission.model import Submission
-from grader.submission.read import read_submission
 
 DEVICES = ("cpu", "cuda", "mps", "auto", "sim")
 PRACTICE_SEED = 0
@@ -65,6 +64,8 @@ def user_cache_folder() -> str:
 
 def job_for(exercise: Exercise, path: Path | None, **fields: Any) -> Job:
     """The job for what lies at `path`. A file that cannot be read still gets its record."""
+    from grader.submission.read import read_submission  # by now a judge is starting
+
     submission, unreadable = None, ""
     try:
         submission = read_submission(path) if path else None

@@ -83,6 +83,10 @@ class JudgePool:
         while self._idle:
             self._idle.pop().stop()
 
+    def start(self) -> None:
+        """Let the first judge start while the caller prepares its job."""
+        self._idle.append(self._take())
+
     def environment(self) -> Started:
         """The device and isolation in use. Raises UsageError if the settings cannot be met."""
         judge = self._take()

@@ -32,11 +32,13 @@ def address() -> str:
 def stamp() -> bytes:
     """Covers all that a server started now could have otherwise than one started earlier."""
     # Installing or removing a package changes the folder that holds it.
-    folders = [Path(folder) for folder in sys.path[1:] if os.path.isdir(folder)]
-    watched = [Path(sys.executable), *folders, *_PACKAGE.rglob("*.py")]
+    watched = [sys.executable, *filter(os.path.isdir, sys.path[1:])]
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = set(subfolders) - {"__pycache__", "builtin"}
+        watched += [os.path.join(folder, name) for name in names if name.endswith(".py")]
     status = Path("/proc/self/status").read_text().splitlines()
     state = (
-        [(str(path), path.stat().st_ctime_ns) for path in watched],
+        [(path, os.stat(path).st_ctime_ns) for path in sorted(watched)],
         clean_environment(),
         [line for line in status if line.startswith(_INHERITED_STATUS)],
         Path("/proc/self/limits").read_text(),
