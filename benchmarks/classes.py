@@ -6,9 +6,11 @@ from pathlib import Path
 
 import nbformat
 
+from grader.course.course import builtin_root, load_course
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_catalogue
 
+COURSE = load_course(builtin_root())
 WRONG_SHARE = 0.3
 
 

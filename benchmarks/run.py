@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import os
 import subprocess
 import tempfile
 import time
@@ -11,22 +10,25 @@ from pathlib import Path
 from statistics import median
 
 import peers
-from classes import answers, large_notebook, write_class
-from timing import CORES, GRADE, baseline, seconds, seconds_and_megabytes, seconds_on_all_cores
+from classes import COURSE, answers, write_class
+from own_code import own_seconds
+from timing import (
+    CORES,
+    GRADE,
+    baseline,
+    batch,
+    seconds,
+    seconds_and_megabytes,
+    seconds_on_all_cores,
+)
+from wide import class_report_seconds, every_answer, every_class
 
-from grader.course.course import builtin_root, load_course
-
-COURSE = load_course(builtin_root())
 SAMPLE = 5 * CORES  # graders that start afresh for each submission are timed on this many
 REPEATS = 5
 
 
 def report(what: str, ratio: float, goal: str = "", detail: str = "") -> None:
     print(f"{what:<58} {ratio:>6.2f}x  {goal and f'(goal {goal})':<16} {detail}", flush=True)
-
-
-def batch(name: str, folder: Path) -> list[object]:
-    return [GRADE, "batch", folder / "class", "--out", folder / "out", "--exercise", name]
 
 
 def classes(folders: Iterator[Path], with_peers: bool = True) -> None:
@@ -64,7 +66,7 @@ def _edited(path: Path) -> Path:
 
 
 def _pair(first: float, second: float) -> str:
-    return f"{first:.2f} s against {second:.2f} s"
+    return f"{first:.3g} s against {second:.3g} s"
 
 
 def watch(folders: Iterator[Path]) -> None:
@@ -72,13 +74,7 @@ def watch(folders: Iterator[Path]) -> None:
     # One hidden check fails, so that all the work is done and `watch` stays on this exercise.
     source = exercise.reference.read_text().replace("> target", ">= target")
     (path := folder / "ex03.py").write_text(source)
-    script = "import sys, time, running; c = running.checks_of('ex03'); m = running.load('ex03.py')"
-    script += (
-        "\nfor _ in 1, 2:\n t = time.time(); c.check_worked_example(m)\nprint(time.time() - t)"
-    )
-    variables = os.environ | {"PYTHONPATH": str(peers.PLAIN), "OMP_NUM_THREADS": "1"}
-    python = GRADE.with_name("python")
-    own = float(subprocess.check_output([python, "-c", script], cwd=folder, env=variables))
+    own = own_seconds("ex03", source, next(folders))
     waits = []
     with subprocess.Popen([GRADE, "watch", "ex03"], cwd=folder, stdout=subprocess.PIPE) as watcher:
         verdicts = (line for line in watcher.stdout or () if line.startswith(b"Score:"))
@@ -109,30 +105,18 @@ def scale(folders: Iterator[Path]) -> None:
     report("3,000 / 300 students: time", large / small, "10.5x at most", _pair(large, small))
     peaks = f"{large_peak:.0f} MB against {small_peak:.0f} MB"
     report("3,000 / 300 students: peak memory", large_peak / small_peak, "1.2x at most", peaks)
-    # The students' own code takes next to no time here, and all of it is counted as the grader's.
-    cost = (large - small) * CORES / 2700
-    alone = median(seconds(baseline("ex01", path), folder) for path in paths[:3])
-    report("baseline / a further ex01 submission's cost", alone / cost, "30x", _pair(alone, cost))
-
-
-def wide(folders: Iterator[Path]) -> None:
-    print("seconds, with the daemon warm:  right  first wrong  wrong  notebook  pytest  validate")
-    for exercise in COURSE.exercises:
-        folder = next(folders)
-        sources = [*answers(exercise, 1, 0), *answers(exercise, 1, 1)]
-        right, wrong = write_class(folder, exercise, sources)
-        (notebook := folder / "large.ipynb").write_text(large_notebook(sources[0]))
-        grade = [GRADE, exercise.id]
-        pytest = [GRADE.with_name("pytest"), exercise.folder, f"--grader-submission={right}"]
-        commands = [[*grade, path] for path in (right, right, wrong, wrong, notebook)]
-        commands += [pytest, [GRADE, "validate", exercise.id]]
-        taken = [seconds(command, folder, GRADER_DAEMON="on") for command in commands][1:]
-        print(f"{exercise.id:<29}" + "".join(f"{each:>9.2f}" for each in taken), flush=True)
-    subprocess.run([GRADE, "daemon", "stop"], capture_output=True)
+    again = class_report_seconds("ex01", folder)
+    report("3,000 students: grading / the class report", large / again, "", _pair(large, again))
+    own = own_seconds("ex01", exercise.reference.read_text(), next(folders))
+    cost = (large - small) * CORES / 2700 - own
+    alone = median(seconds(baseline("ex01", path), folder) for path in paths[:REPEATS])
+    report("baseline / our own cost for one more ex01", alone / cost, "30x", _pair(alone, cost))
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (classes, single, watch, scale, wide)}
+    parts = {
+        part.__name__: part for part in (classes, single, watch, scale, every_answer, every_class)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--no-peers", action="store_true", help="compare with the baseline only")

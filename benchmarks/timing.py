@@ -67,5 +67,9 @@ def seconds_and_megabytes(command: Command, folder: Path) -> tuple[float, float]
     return time.perf_counter() - start, peak / 2**20
 
 
+def batch(exercise: str, folder: Path) -> Command:
+    return [GRADE, "batch", folder / "class", "--out", folder / "out", "--exercise", exercise]
+
+
 def baseline(exercise: str, submission: Path) -> Command:
     return [sys.executable, PLAIN / "running.py", exercise, submission]

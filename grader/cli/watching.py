@@ -96,22 +96,23 @@ class _Session:
                 return
             self._graded[exercise] = state
             record = for_student(self._judge.grade(exercise, state[0]))
-            report = self._desk.keep(record)
             if is_first:
                 self._console.clear()
             is_first = False
             if not record.all_passed:
-                self._show(exercise, record, report)
+                self._show(exercise, record)
                 return
+            self._desk.keep(record)
             self._say(f"{exercise.id} passed: {score_text(record)}. {record.title}\n", "green")
             self.current = self._desk.upcoming(after=exercise)
         self._say("Every exercise has passed.", "bold green")
 
-    def _show(self, exercise: Exercise, record: Record, report: Path) -> None:
+    def _show(self, exercise: Exercise, record: Record) -> None:
         if has_started(record):
             print_record(record, self._console, rerun_command(exercise, None))
-            self._say(f"Report: {shown_path(report)}")
+            self._say(f"Report: {shown_path(self._desk.keep(record))}")
         else:
+            self._desk.keep(record)
             self._say(f"{exercise.id}  {record.title}", "bold")
             self._say(f"Not started yet. `grade show {exercise.id}` prints the task.")
         path = self._desk.working_copy(exercise) or Path(exercise.stub.name)

@@ -32,7 +32,7 @@ def address() -> str:
 def stamp() -> bytes:
     """Covers all that a server started now could have otherwise than one started earlier."""
     # Installing or removing a package changes the folder that holds it.
-    watched = [sys.executable, *filter(os.path.isdir, sys.path[1:])]
+    watched = [sys.executable, *filter(os.path.isdir, _import_path_of_server())]
     for folder, subfolders, names in os.walk(_PACKAGE):
         subfolders[:] = set(subfolders) - {"__pycache__", "builtin"}
         watched += [os.path.join(folder, name) for name in names if name.endswith(".py")]
@@ -45,6 +45,13 @@ def stamp() -> bytes:
         os.nice(0),
     )
     return hashlib.sha256(repr(state).encode()).digest()
+
+
+def _import_path_of_server() -> list[str]:
+    """Without what this program, pytest for one, has put in front."""
+    standard = os.path.dirname(os.__file__)
+    start = sys.path.index(standard) if standard in sys.path else 1
+    return [*clean_environment().get("PYTHONPATH", "").split(os.pathsep), *sys.path[start:]]
 
 
 def peer(connection: socket.socket) -> int | None:
