@@ -30,10 +30,14 @@ def tiny_course(tmp_path_factory):
     return write_course(tmp_path_factory.mktemp("course"))
 
 
-@pytest.fixture(scope="session")
-def judges(tiny_course, cache_folder):
+@pytest.fixture(scope="session", params=["new workers", "workers that stood by"])
+def judges(tiny_course, cache_folder, request):
     """A warm judge for the tiny course, started with a secret in the environment."""
-    settings = Settings(course_root=str(tiny_course), cache_folder=str(cache_folder))
+    settings = Settings(
+        course_root=str(tiny_course),
+        cache_folder=str(cache_folder),
+        stand_by=request.param != "new workers",
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUCTOR_TOKEN", SECRET)
         pool = JudgePool(settings)

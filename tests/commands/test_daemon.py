@@ -2,11 +2,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
-from support import GRADE, grade
+from support import GRADE, grade, wait_until
 from tiny import attempting
 
 from grader.sandbox import daemon
@@ -28,13 +27,6 @@ def run(tiny_course, tmp_path):
 
     yield fork_server
     daemon.stop()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def has_ended(pid):
@@ -59,6 +51,15 @@ def test_it_is_reused_replaced_and_stopped(run, tmp_path):
     assert "is running" in grade("daemon", cwd=tmp_path).stdout
     assert "not running" in grade("daemon", "stop", cwd=tmp_path).stdout
     wait_until(lambda: has_ended(third))
+
+
+def test_pytest_shares_it_though_its_import_path_differs(run, tiny_course, tmp_path):
+    server = run()
+    command = [sys.executable, "-m", "pytest", tiny_course / "exercises" / "ex02_window"]
+    command += ["--grader-submission=ex02.py", "-o", f"pythonpath={tmp_path}"]
+    environment = os.environ | {"GRADER_DAEMON": "on"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert f"got: {server}" in done.stdout
 
 
 def test_ctrl_c_ends_the_work_but_not_the_daemon(run, tiny_course, tmp_path):

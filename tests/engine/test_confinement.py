@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from support import GRADE
+from support import GRADE, wait_until
 from tiny import RIGHT, SECRET, answer, attempting, doubling, result_of, write_course
 
 from grader.judging.jobs import Settings
@@ -128,7 +128,8 @@ def test_libraries_are_read_only(judges):
 
 def test_the_scratch_folder_is_removed(judges):
     body = "os.makedirs('a/b')\nopen('a/b/c', 'w').write('x')\nreturn os.getcwd()"
-    assert not os.path.exists(result_of(judges, body))
+    folder = result_of(judges, body)
+    wait_until(lambda: not os.path.exists(folder))
 
 
 @pytest.mark.parametrize(
@@ -200,11 +201,8 @@ def test_a_killed_grader_leaves_nothing_behind(tiny_course, tmp_path):
             time.sleep(0.05)
         family = psutil.Process(grade.pid).children(recursive=True)
         grade.kill()
-    deadline = time.monotonic() + 30
-    while any(map(_is_alive, family)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    assert len(family) == 3
+    wait_until(lambda: not any(map(_is_alive, family)))
+    assert len(family) == 4  # the server, the judge, the worker and an unused one
     assert list(scratch.iterdir()) == []
 
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -134,3 +135,22 @@ def test_the_views_import_no_numerical_library():
         "print(*{'torch', 'numpy', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_damaged_or_unwritable_cache_of_templates_changes_nothing(tmp_path):
+    program = (
+        "from grader.report.html import render_report; from grader.result.record import Record;"
+        "record = Record(exercise='e', title='<', status='graded', score=0, max_score=1);"
+        "print(render_report(record))"
+    )
+
+    def page(cache):
+        environment = os.environ | {"GRADER_CACHE_DIR": str(cache), "PYTHONUTF8": "1"}
+        return subprocess.check_output([sys.executable, "-c", program], env=environment)
+
+    first = page(tmp_path)
+    assert page(tmp_path) == first
+    compiled = list((tmp_path / "templates").iterdir())
+    for path in compiled:
+        path.write_bytes(path.read_bytes()[:30])
+    assert page(tmp_path) == page(compiled[0] / "no folder") == first

@@ -8,7 +8,12 @@ from support import mistaken_source, reference_source
 from grader.course.course import load_course
 from grader.workspace.starter import starter_notebook
 
-SERVERS = "import psutil; print([p.pid for p in psutil.Process().children(recursive=True)])"
+# The fork server, and its first child, which is the judge.
+SERVERS = """
+import psutil
+[server] = psutil.Process().children()
+print(server.pid, min(server.children(), key=lambda child: (child.create_time(), child.pid)).pid)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +64,7 @@ def test_the_last_definitions_that_ran_are_graded(outputs):
 
 def test_the_judge_stays_warm(outputs):
     assert outputs["processes before"].outputs == outputs["processes after"].outputs
-    assert outputs["processes after"].outputs[0].text != "[]\n"
+    assert outputs["processes after"].outputs[0].output_type == "stream"
 
 
 def test_a_wrong_call_shows_its_cause_and_no_frames(outputs):
