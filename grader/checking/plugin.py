@@ -31,6 +31,7 @@ class ChecksPlugin:
         self.checks: dict[Exercise, list[Check]] = {}
         self.broken: dict[Exercise, AuthorError] = {}
         self._attempt_for = attempt_for
+        self._item: pytest.Item | None = None  # asking for `request` would double a fixture's cost
 
     def run(self, attempt: Attempt, check: Check) -> Outcome:
         """Run one check quietly. Raises if the grader or the course is at fault."""
@@ -78,6 +79,7 @@ class ChecksPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._item = item
         if _CHECK in item.stash:
             self._attempt(item).begin(item.stash[_CHECK])
 
@@ -114,34 +116,34 @@ class ChecksPlugin:
         )
 
     @pytest.fixture
-    def student(self, request: pytest.FixtureRequest) -> Code:
+    def student(self) -> Code:
         """The submission."""
-        attempt, outcome = self._running(request)
+        attempt, outcome = self._running("student")
         return Student(outcome, attempt.solution, attempt.loaded)
 
     @pytest.fixture
-    def reference(self, request: pytest.FixtureRequest) -> Code:
+    def reference(self) -> Code:
         """The reference solution, by way of the answer key."""
-        attempt, outcome = self._running(request)
+        attempt, outcome = self._running("reference")
         return Reference(outcome, attempt.solution)
 
     @pytest.fixture
-    def rng(self, request: pytest.FixtureRequest) -> Inputs:
+    def rng(self) -> Inputs:
         """Random inputs, seeded for this check."""
-        attempt, outcome = self._running(request)
+        attempt, outcome = self._running("rng")
         check = outcome.check
         return Inputs(derive_seed(attempt.solution.seed, check.exercise.id, check.id))
 
     @pytest.fixture
-    def device(self, request: pytest.FixtureRequest) -> str:
+    def device(self) -> str:
         """The kind of device on which the code runs: cpu, cuda, mps or sim."""
-        return self._running(request)[0].solution.host.device
+        return self._running("device")[0].solution.host.device
 
-    def _running(self, request: pytest.FixtureRequest) -> tuple[Attempt, Outcome]:
-        if _CHECK not in request.node.stash:
-            pytest.fail(f"`{request.fixturename}` is for the checks of an exercise", pytrace=False)
-        attempt = self._attempt(request.node)
-        return attempt, attempt.outcomes[request.node.stash[_CHECK].id]
+    def _running(self, fixture: str) -> tuple[Attempt, Outcome]:
+        if not (self._item and _CHECK in self._item.stash):
+            pytest.fail(f"`{fixture}` is for the checks of an exercise", pytrace=False)
+        attempt = self._attempt(self._item)
+        return attempt, attempt.outcomes[self._item.stash[_CHECK].id]
 
 
 def _details(attempt: Attempt, outcome: Outcome) -> str:
