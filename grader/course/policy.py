@@ -98,10 +98,10 @@ def _deadline(text: str, zone: tzinfo | None) -> datetime:
 
 @cache
 def time_zone(name: str) -> tzinfo:
-    wanted = name.strip().replace(" ", "_").casefold()
-    # EST and the like are left out: they would ignore summer time.
     from zoneinfo import ZoneInfo, available_timezones  # most commands need no zone
 
+    wanted = name.strip().replace(" ", "_").casefold()
+    # EST and the like are left out: they would ignore summer time.
     for known in available_timezones():
         if known.casefold() == wanted and ("/" in known or known == "UTC"):
             return ZoneInfo(known)

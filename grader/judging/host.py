@@ -28,8 +28,9 @@ class HostTrial:
         device, confinement = self._wanted.device, self._wanted.confinement
         problem = "it needs Linux"
         if self._worker:
-            device = self._worker.ready.device
-            problem = self._worker.ready.sandbox_problem if confinement else problem
+            ready = self._worker.ready()
+            device = ready.device
+            problem = ready.sandbox_problem if confinement else problem
             if not problem and self._wanted.lets_workers_wait:
                 self._wanted.spares.keep(Spares.unused(Limits()), self._worker)
                 return self._wanted

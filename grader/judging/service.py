@@ -4,8 +4,7 @@ import contextlib
 import os
 import socket
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import msgspec
 import pytest
@@ -29,19 +28,14 @@ _UNUSED_PLUGINS = """
     stepwise threadexception unittest unraisableexception warnings
 """.split()  # noqa: SIM905
 
-software_digest()  # likewise
+software_digest()  # once in the fork server, and not in each judge
 
 
-class _Session:
-    """A pytest session in which `work` takes the place of collecting and running."""
-
-    def __init__(self, work: Callable[[pytest.Session], None]) -> None:
-        self._work = work
-
-    def run(self, root: str) -> None:
-        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        arguments = [*_OPTIONS, "--rootdir", root, "--confcutdir", root]
-        pytest.main([*arguments, *(f"-pno:{name}" for name in _UNUSED_PLUGINS)], plugins=[self])
+class _Loop:
+    def __init__(self, channel: Channel, settings: Settings, trial: HostTrial) -> None:
+        self._channel = channel
+        self._settings = settings
+        self._trial = trial
 
     def pytest_collection(self) -> bool:
         return True  # the judge collects an exercise when its first job comes
@@ -50,34 +44,32 @@ class _Session:
         return True  # asked only about the neighbours of the files that the judge names
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._work(session)
+        channel = self._channel
+        with _answering(channel):
+            host = self._trial.host()
+            _send(channel, Started(host.device, "sandbox" if host.confinement else "limits"))
+            judge = Judge(session, self._settings, host)
+            while True:
+                job = msgspec.msgpack.decode(channel.receive(), type=Job)
+                try:
+                    _send(channel, Graded(judge.grade(job)))
+                except UsageError as error:
+                    _send(channel, Refused(str(error), usage=True))
+                if self._settings.stand_by:
+                    judge.get_ready()
         return True
 
 
 def serve(connection: socket.socket, launcher: Launcher) -> None:
     channel = Channel(connection)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     warnings.simplefilter("ignore")
     with _answering(channel):
         settings = msgspec.msgpack.decode(channel.receive(), type=Settings)
-        work = partial(_grade_jobs, channel, settings, HostTrial(launcher, settings))
-        _Session(work).run(settings.course_root)
-
-
-def _grade_jobs(
-    channel: Channel, settings: Settings, trial: HostTrial, session: pytest.Session
-) -> None:
-    with _answering(channel):
-        host = trial.host()
-        _send(channel, Started(host.device, "sandbox" if host.confinement else "limits"))
-        judge = Judge(session, settings, host)
-        while True:
-            job = msgspec.msgpack.decode(channel.receive(), type=Job)
-            try:
-                _send(channel, Graded(judge.grade(job)))
-            except UsageError as error:
-                _send(channel, Refused(str(error), usage=True))
-            if settings.stand_by:
-                judge.get_ready()
+        root = settings.course_root
+        arguments = [*_OPTIONS, "--rootdir", root, "--confcutdir", root]
+        arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
+        pytest.main(arguments, plugins=[_Loop(channel, settings, HostTrial(launcher, settings))])
 
 
 @contextlib.contextmanager

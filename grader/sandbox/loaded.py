@@ -43,16 +43,16 @@ class LoadedProgram:
             worker = self._worker = self._take_spare() or Worker(
                 self._host, self._limits, self.program, self._preload
             )
-            if worker.ready.sandbox_problem and self._host.confinement:
+            if self._host.confinement and (problem := worker.ready().sandbox_problem):
                 worker.stop()
-                raise GraderFault(f"The sandbox failed: {worker.ready.sandbox_problem}.")
+                raise GraderFault(f"The sandbox failed: {problem}.")
             self._run_steps(worker)
         return self._worker
 
     def _take_spare(self) -> Worker | None:
         if worker := self._host.spares.take(self._kind or self._unused):
             with contextlib.suppress(Stopped, GraderFault):  # it may have died while it waited
-                if worker.ready and isinstance(worker.renew(self.program), Returned):
+                if isinstance(worker.renew(self.program), Returned):
                     return worker
             worker.discard()
         return None

@@ -6,7 +6,6 @@ import signal
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import msgspec
 import psutil
@@ -97,7 +96,7 @@ def _layout_of(program: Program) -> Layout:
 
 
 class Worker:
-    """It sets itself up while the caller goes on. Wait for `ready` before the first request."""
+    """It sets itself up while the caller goes on. `ready` and the first request wait for that."""
 
     def __init__(
         self,
@@ -113,11 +112,13 @@ class Worker:
         self._channel = Channel(self._child.connection, self._poll)
         self._exit_status: int | None = None
         self._device, self._limits = host.device, limits
+        self._ready: Ready | None = None
         with contextlib.suppress(EOFError):  # noticed when its answer is read
             self._channel.send(msgspec.msgpack.encode(setup_for(host, limits, program)))
 
-    @cached_property
     def ready(self) -> Ready:
+        if self._ready:
+            return self._ready
         self._start_deadline = time.monotonic() + _START_SECONDS  # it may have stood by for long
         try:
             ready = msgspec.msgpack.decode(self._channel.receive(), type=Ready)
@@ -128,6 +129,7 @@ class Worker:
             self._watchdog = Watchdog(child.pid, child.scratch, self._limits, ready.device)
         except (EOFError, psutil.Error):
             raise GraderFault(f"A worker {_how_it_ended(self.stop())} as it started.") from None
+        self._ready = ready
         return ready
 
     @property
@@ -167,6 +169,7 @@ class Worker:
 
     def _ask(self, request: Request) -> Reply:
         """Raises Stopped, and ends the worker, unless a well-formed reply comes in time."""
+        self.ready()
         assert self._watchdog is not None
         self._watchdog.start_call()
         try:
