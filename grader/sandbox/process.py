@@ -112,9 +112,15 @@ def kill_group(pid: int) -> None:
 
 
 def remove_scratch(folder: str) -> None:
-    with contextlib.suppress(RecursionError):
+    """Another program does it, or the names in the folder would stay in the fork server's memory,
+    for later workers to read.
+    """
+    if sys.platform == "win32":
         shutil.rmtree(folder, ignore_errors=True)
-    if os.path.lexists(folder) and sys.platform != "win32":
-        # Folders can be made unreadable, or deeper than rmtree can go.
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            subprocess.run([*command, folder], capture_output=True)
+        return
+    environment = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}
+    # Folders can be made unreadable.
+    for command in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        if os.path.lexists(folder):
+            with contextlib.suppress(OSError):  # the server has other children to look after
+                subprocess.run([*command, folder], stderr=subprocess.DEVNULL, env=environment)

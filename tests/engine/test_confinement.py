@@ -76,7 +76,11 @@ def test_the_environment_is_not_passed_on(judges):
 def test_inherited_memory_holds_no_course_seed_or_other_answer(judges):
     seed = 0x1BADC0FFEE15900D
     judges.grade(answer(f"{RIGHT}\n# by another student", seed=seed))
+    naming = "for n in range(500): open('named by another' + str(n), 'w').close()"
+    folder = result_of(judges, f"{naming}\nreturn os.getcwd()")
+    wait_until(lambda: not os.path.exists(folder))
     needles = [SECRET.encode(), b"by another student", str(seed).encode(), seed.to_bytes(8)]
+    needles.append(b"named by another")
     # Each is sought in two halves, so that the search does not find its own needle.
     halves = [(needle[:4], needle[4:]) for needle in needles]
     body = f"""
