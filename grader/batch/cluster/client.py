@@ -3,6 +3,7 @@
 import importlib
 import logging
 import secrets
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -79,6 +80,7 @@ def open_cluster(
     address: str, settings: Settings, resource: str | None, tell: Callable[[str], None]
 ) -> Iterator[Cluster]:
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we say it ourselves
+    warnings.filterwarnings("ignore", "Sending large graph")  # a notebook, which has to travel
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
