@@ -32,16 +32,28 @@ _JOBS_PER_THREAD = 3
 
 
 class Cluster:
-    def __init__(self, client: Any, settings: Settings, resource: str | None) -> None:
+    def __init__(
+        self, client: Any, settings: Settings, resource: str | None, workers: list[str]
+    ) -> None:
         self._client = client
         self._course = Path(settings.course_root)
         self._resources = {resource: 1} if resource else None
         self._token = secrets.token_hex(8)
         # The result of a task, unlike scattered data, is made again if its workers die.
         self._parcel = self._submit(bytes, remote.pack(settings))
+        # Dask offers a job only to workers that hold its parcel; the rest would idle until they
+        # steal one. Nothing waits for these tasks, since their workers may die.
+        self._warm_ups = [
+            self._submit(remote.environment, self._token, self._parcel, worker=address)
+            for address in workers
+        ]
 
-    def _submit(self, function: Callable[..., bytes], *arguments: object) -> Any:
-        return self._client.submit(function, *arguments, pure=False, resources=self._resources)
+    def _submit(
+        self, function: Callable[..., bytes], *arguments: object, worker: str | None = None
+    ) -> Any:
+        return self._client.submit(
+            function, *arguments, pure=False, resources=self._resources, workers=worker
+        )
 
     def environment(self) -> Started:
         reply = self._submit(remote.environment, self._token, self._parcel).result()
@@ -72,6 +84,7 @@ class Cluster:
 
     def release(self) -> None:
         with suppress(Exception):  # a worker also lets go by itself, once it is idle
+            self._client.cancel(self._warm_ups)
             self._client.run(remote.release, self._token, on_error="ignore")
 
 
@@ -87,8 +100,7 @@ def open_cluster(
         raise UsageError(f"The scheduler at {address} cannot be reached: {error}") from None
     with client:
         try:
-            _inspect(client, resource, tell)
-            cluster = Cluster(client, settings, resource)
+            cluster = Cluster(client, settings, resource, _fit_workers(client, resource, tell))
             try:
                 yield cluster
             finally:
@@ -100,8 +112,11 @@ def open_cluster(
             ) from error
 
 
-def _inspect(client: Any, resource: str | None, tell: Callable[[str], None]) -> None:
-    """Workers that join later compare their software with the parcel's instead."""
+def _fit_workers(client: Any, resource: str | None, tell: Callable[[str], None]) -> list[str]:
+    """The addresses of those that will grade, once their software is known to match ours.
+
+    Workers that join later compare their software with the parcel's instead.
+    """
     workers = client.scheduler_info(n_workers=-1)["workers"]
     if not workers:
         tell("Waiting for a worker to join the cluster.")
@@ -137,3 +152,4 @@ def _inspect(client: Any, resource: str | None, tell: Callable[[str], None]) -> 
                     f"{host} has another version of {name}: {there[name]}, and here it is "
                     f"{here[name]}. Install the same on both."
                 )
+    return chosen

@@ -43,6 +43,7 @@ class _Site:
         self.root = Path(tempfile.mkdtemp(prefix="course-", dir=worker.local_directory))
         self.idle: list[JudgePool] = []
         self.busy = 0
+        self.is_released = False
         self.timer: threading.Timer | None = None
         for name, data in parcel.files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,14 +58,19 @@ class _Site:
             parcel.settings, course_root=str(self.root), cache_folder=str(self.root / "keys")
         )
 
+    def stop_timer(self) -> None:
+        if self.timer:
+            self.timer.cancel()
+
     def close(self) -> None:
+        self.stop_timer()
         while self.idle:
             self.idle.pop().__exit__()
         shutil.rmtree(self.root, ignore_errors=True)
 
 
 _sites: dict[str, _Site] = {}
-_lock = threading.Lock()
+_lock = threading.RLock()
 
 
 @contextmanager
@@ -74,6 +80,7 @@ def _judges(token: str, parcel: bytes) -> Iterator[JudgePool]:
         site = _sites[token] = _sites.get(token) or _Site(parcel)
         pool = site.idle.pop() if site.idle else JudgePool(site.settings)
         site.busy += 1
+        site.stop_timer()
     is_sound = False
     try:
         yield pool
@@ -84,11 +91,12 @@ def _judges(token: str, parcel: bytes) -> Iterator[JudgePool]:
         with _lock:
             site.idle += [pool] * is_sound
             site.busy -= 1
-            if site.timer:
-                site.timer.cancel()
-            site.timer = threading.Timer(_IDLE_SECONDS, release, [token])
-            site.timer.daemon = True
-            site.timer.start()
+            if site.is_released:
+                release(token)
+            elif not site.busy:
+                site.timer = threading.Timer(_IDLE_SECONDS, release, [token])
+                site.timer.daemon = True
+                site.timer.start()
 
 
 def environment(token: str, parcel: bytes) -> bytes:
@@ -102,6 +110,9 @@ def grade(token: str, parcel: bytes, job: bytes) -> bytes:
 
 
 def release(token: str) -> None:
+    """Delete the batch's copy of the course, now or as soon as its last task ends."""
     with _lock:
-        if token in _sites and not _sites[token].busy:
-            _sites.pop(token).close()
+        if site := _sites.get(token):
+            site.is_released = True
+            if not site.busy:
+                _sites.pop(token).close()
