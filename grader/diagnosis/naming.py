@@ -14,7 +14,7 @@ from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.outcome import WRONG, Outcome
 from grader.course.mistakes import Catalogue, KnownVariant
 from grader.diagnosis.survey import Survey
-from grader.diagnosis.symptoms import Likeness, likeness
+from grader.diagnosis.symptoms import Likeness, distance, is_clearly_closer, likeness
 from grader.errors import AuthorError
 from grader.result.record import NamedMistake
 
@@ -28,6 +28,12 @@ class _Match:
     explained: frozenset[str]  # check ids
     best: Likeness
     complete: bool = False  # the mistake fares as the student does in every check
+    distance: float = 0.0  # of its numbers from the student's
+
+    def outdoes(self, rival: "_Match") -> bool:
+        """On some inputs two mistakes give nearly the same numbers."""
+        explains_as_much = self.explained >= rival.explained and self.complete >= rival.complete
+        return explains_as_much and is_clearly_closer(self.distance, rival.distance)
 
 
 class Diagnosis:
@@ -87,6 +93,7 @@ class Diagnosis:
         involved = {name for o in evidence if o.failure for name in o.touched} - self._broken.keys()
         variants = [v for v in self._catalogue.variants if v.variant.function in involved]
         matches = [match for v in variants if (match := self._compare(v, evidence))]
+        matches = [match for match in matches if not any(m.outdoes(match) for m in matches)]
         complete = [match for match in matches if match.complete]
         if len({match.id for match in complete}) == 1:
             return complete[:1]
@@ -107,7 +114,7 @@ class Diagnosis:
 
     def _compare(self, known: KnownVariant, evidence: Sequence[Outcome]) -> _Match | None:
         found: dict[str, Likeness] = {}
-        unexplained = False
+        unexplained, farthest = False, 0.0
         with self._surveyor(known) as survey:
             for outcome in evidence:
                 if not outcome.failure:
@@ -118,6 +125,8 @@ class Diagnosis:
                 if symptom := survey.symptom(outcome.check):
                     seen = outcome.failure.symptom
                     found[outcome.check.id] = likeness(seen, symptom, known.variant.raises)
+                    if found[outcome.check.id] in (Likeness.ROUND_NUMBERS, Likeness.SAME_NUMBERS):
+                        farthest = max(farthest, distance(seen, symptom))
                 else:
                     unexplained = True
             best = max(found.values(), default=Likeness.DIFFERENT)
@@ -130,7 +139,7 @@ class Diagnosis:
                 return None
         explained = frozenset(id for id, alike in found.items() if alike)
         complete = not (differs or unexplained)
-        return _Match(known.mistake.id, known.variant.function, explained, best, complete)
+        return _Match(known.mistake.id, known.variant.function, explained, best, complete, farthest)
 
     def _passed_prerequisites(self, check: Check) -> Iterator[Check]:
         """Direct or not, each after its own."""

@@ -10,6 +10,8 @@ from grader.checking.failure import Symptom
 
 # Two ways of writing one mistake round differently, and a wrong run can amplify that.
 _TOLERANCE_FACTOR = 3
+_ROUNDING = 1e-6  # distances below this are float32 noise, and tell no mistakes apart
+_CLEAR_LEAD = 30
 _INCIDENTAL = re.compile(r"\b(version|line|cell) \d+")
 
 
@@ -53,12 +55,23 @@ def _same_exception(seen: Symptom, known: Symptom, raises: str | None) -> bool:
 
 
 def _same_values(seen: Symptom, known: Symptom) -> bool:
+    return distance(seen, known) <= _TOLERANCE_FACTOR * known.tolerance
+
+
+def distance(seen: Symptom, known: Symptom) -> float:
+    """The largest relative difference between their numbers."""
     if len(seen.values) != len(known.values):
-        return False
+        return math.inf
     got, wanted = np.array(seen.values), np.array(known.values)
     sizes = np.abs(wanted[np.isfinite(wanted)])
     # The median, since one huge entry of a diverging run must not excuse all the others.
     typical = float(np.median(sizes)) if sizes.size else 0.0
-    rtol = _TOLERANCE_FACTOR * known.tolerance
     with np.errstate(all="ignore"):
-        return bool(np.allclose(got, wanted, rtol, rtol * typical, equal_nan=True))
+        gaps = np.abs(got - wanted) / (np.abs(wanted) + typical)
+    same = (got == wanted) | (np.isnan(got) & np.isnan(wanted))
+    return float(np.where(np.isnan(gaps), math.inf, gaps)[~same].max(initial=0.0))
+
+
+def is_clearly_closer(near: float, far: float) -> bool:
+    """For two distances that are both within the tolerance."""
+    return _CLEAR_LEAD * max(near, _ROUNDING) < far

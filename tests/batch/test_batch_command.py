@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a batch needs t
 def sample(tmp_path_factory):
     out = tmp_path_factory.mktemp("sample")
     arguments = ["batch", "examples/class", "--roster", "examples/roster.csv", "--out", str(out)]
-    run = grade(*arguments, cwd=ROOT)
+    run = grade(*arguments, "--seed", 7, cwd=ROOT)
     assert run.returncode == 0, run.stderr
     return out, arguments
 
