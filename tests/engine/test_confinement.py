@@ -206,7 +206,7 @@ def test_a_killed_grader_leaves_nothing_behind(tiny_course, tmp_path):
         family = psutil.Process(grade.pid).children(recursive=True)
         grade.kill()
     wait_until(lambda: not any(map(_is_alive, family)))
-    assert len(family) == 4  # the server, the judge, the worker and an unused one
+    assert len(family) >= 3  # the server, the judge and the worker; spare ones come and go
     assert list(scratch.iterdir()) == []
 
 

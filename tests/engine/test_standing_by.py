@@ -1,5 +1,6 @@
 """Workers that are started before their submission comes."""
 
+import os
 import sys
 
 import psutil
@@ -20,13 +21,21 @@ def judge(tiny_course):
         yield pool
 
 
+def is_worker(child):
+    """A worker leads its own session, unlike the `rm` that clears up after one."""
+    try:
+        return os.getsid(child.pid) == child.pid
+    except ProcessLookupError:
+        return False
+
+
 def next_worker(judge):
     server = psutil.Process(result_of(judge, "return os.getppid()"))
     earlier = {child.pid for child in server.children()}
     earlier.add(result_of(judge, "return os.getpid()"))
 
     def newer():
-        return [child for child in server.children() if child.pid not in earlier]
+        return [c for c in server.children() if c.pid not in earlier and is_worker(c)]
 
     wait_until(newer)
     return newer()[0]
