@@ -391,7 +391,11 @@ def losses_of(code, x, y, *settings):
 @pytest.mark.needs("test_later_epochs")
 def test_losses(student, reference, rng):
     """`losses` holds the mean loss over all the rows after each epoch."""
-    x, y = huge_data(rng, 7)
+    # Centred, with a steep first feature: predictions then follow the labels from the first step,
+    # so pairing each prediction with every label gives another loss.
+    x = torch.column_stack([rng.permutation(7) / 2, rng.nonzero(7, 2)])
+    x -= x.mean(0)
+    y = MILLION * (4 * x[:, 0] + 6 + rng.nonzero(7))
     setup = x, y, rng.number(0.06, 0.09), 4, 7
     # At a rate of almost zero each row's loss stays put. The last batch is a single row.
     spread = MILLION * (rng.permutation(7) + rng.number(1.1, 1.4))
