@@ -32,7 +32,10 @@ def fill_moodle(
         raise UsageError(f"{path} is graded on a scale. Set the assignment's grade type to Point.")
     grade = table.column(column or "grade") or 0
     maximum = table.column("maximum grade") or grade + 1
-    maxima = [row[maximum] if maximum < len(row) else "" for row in table.rows]
+    stated = [row[maximum].strip() if maximum < len(row) else "" for row in table.rows]
+    # An assignment has one maximum, so it also holds for a row that has lost its own.
+    shared = next(filter(None, stated), "")
+    maxima = [cell or shared for cell in stated]
     first = table.column("identifier") or 0
     ids = [re.sub(r"^\D*", "", row[first]) for row in table.rows]
     rows = _with_groups(table, ledger, owners(table, ledger, "Moodle", ids))

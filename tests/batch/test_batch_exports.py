@@ -114,6 +114,13 @@ def test_moodle(moodle_batch, out):
         assert archive.namelist() == ["李伟_1_assignsubmission_file_/feedback.html"]
 
 
+def test_a_row_without_a_maximum_is_scaled_like_the_rest(moodle_batch, out):
+    sheet = MOODLE.replace("100.00", "", 1)
+    assert export("moodle", sheet.format("", "", ""), out).exit_code == 2
+    export("moodle", sheet.format("", "", ""), out, "--scale")
+    assert uploaded(out, "moodle") == sheet.format("72.50", "", "")
+
+
 def test_moodle_in_german(moodle_batch, out):
     sheet = 'ID,Name,Status,Bewertung,Bestwertung\nTeilnehmer/in1,李伟,,{},"10,00"\n'
     assert "--column" in export("moodle", sheet.format(""), out).output
