@@ -32,7 +32,8 @@ def _check_seconds(exercise: str, source: str, folder: Path) -> float:
     demos = [f"demo{n} = sum(range({n}))" for n in range(300)]
     cells = map(nbformat.v4.new_code_cell, [*demos, source, _TIMED_CHECK.format(exercise)])
     notebook = nbformat.v4.new_notebook(cells=list(cells))
-    client = NotebookClient(notebook, resources={"metadata": {"path": str(folder)}})
+    resources = {"metadata": {"path": str(folder)}}
+    client = NotebookClient(notebook, resources=resources, coalesce_streams=True)
     client.execute(stderr=subprocess.DEVNULL)
     return float(notebook.cells[-1].outputs[-1].text)
 

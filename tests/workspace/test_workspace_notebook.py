@@ -37,7 +37,10 @@ def outputs(pristine, tmp_path_factory):
     }.items():
         notebook.cells.append(labels.setdefault(label, nbformat.v4.new_code_cell(source)))
     resources = {"metadata": {"path": folder}}
-    NotebookClient(notebook, timeout=180, allow_errors=True, resources=resources).execute()
+    # A kernel may send one print in several pieces.
+    NotebookClient(
+        notebook, timeout=180, allow_errors=True, resources=resources, coalesce_streams=True
+    ).execute()
     assert not list(folder.iterdir())
     return labels
 
