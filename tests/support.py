@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
+
 from grader.course.course import load_course
 from grader.course.mistakes import load_catalogue
 from grader.judging.jobs import Job
@@ -46,6 +48,13 @@ def grade(*arguments, cwd, **options):
     """Run the real command."""
     command = [GRADE, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_until(condition):

@@ -17,8 +17,20 @@ distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a batch needs the sandbox")
 
 
+# Without its periodic reshuffles, Dask leaves a job where it first put it.
+NO_RESHUFFLES = {
+    "DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING": "False",
+    "DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__START": "False",
+}
+
+
 @pytest.fixture
-def cluster(tmp_path):
+def scheduler_settings():
+    return {}
+
+
+@pytest.fixture
+def cluster(tmp_path, scheduler_settings):
     """The scheduler's address, and a function that adds a worker."""
     with ExitStack() as stack:
 
@@ -37,12 +49,7 @@ def cluster(tmp_path):
             return start("worker", address, *own, *arguments, **environment)
 
         card = tmp_path / "scheduler.json"
-        # Without its periodic reshuffles, Dask leaves a job where it first put it.
-        steady = {
-            "DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING": "False",
-            "DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__START": "False",
-        }
-        scheduler = start("scheduler", "--port", 0, "--scheduler-file", card, **steady)
+        scheduler = start("scheduler", "--port", 0, "--scheduler-file", card, **scheduler_settings)
         while not (card.exists() and card.read_text().endswith("}")):
             assert scheduler.poll() is None
             time.sleep(0.05)
@@ -81,6 +88,7 @@ def test_grades_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_path
     assert not list((tmp_path / "survivor").rglob("*.py"))
 
 
+@pytest.mark.parametrize("scheduler_settings", [NO_RESHUFFLES], ids=["no reshuffles"])
 def test_every_worker_with_the_resource_is_given_jobs(cluster, tmp_path, out, tiny_course):
     address, add_worker = cluster
     for name, resource in [("first", "GPU=1"), ("second", "GPU=1"), ("other", "TPU=1")]:

@@ -5,7 +5,7 @@ import sys
 
 import psutil
 import pytest
-from support import GRADE, grade, wait_until
+from support import GRADE, grade, has_ended, wait_until
 from tiny import attempting
 
 from grader.sandbox import daemon
@@ -27,13 +27,6 @@ def run(tiny_course, tmp_path):
 
     yield fork_server
     daemon.stop()
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_it_is_reused_replaced_and_stopped(run, tmp_path):

@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from support import GRADE, wait_until
+from support import GRADE, has_ended, wait_until
 from tiny import RIGHT, SECRET, answer, attempting, doubling, result_of, write_course
 
 from grader.judging.jobs import Settings
@@ -205,16 +205,9 @@ def test_a_killed_grader_leaves_nothing_behind(tiny_course, tmp_path):
             time.sleep(0.05)
         family = psutil.Process(grade.pid).children(recursive=True)
         grade.kill()
-    wait_until(lambda: not any(map(_is_alive, family)))
-    assert len(family) >= 3  # the server, the judge and the worker; spare ones come and go
+    wait_until(lambda: all(has_ended(process.pid) for process in family))
+    assert len(family) == 4  # the server, the judge, the worker and an unused one
     assert list(scratch.iterdir()) == []
-
-
-def _is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 SEND = """

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from support import ROOT, job, mistaken_source
+from support import ROOT, job, mistaken_source, reference_source
 
 from grader.checking.failure import Symptom
 from grader.diagnosis.symptoms import distance, is_clearly_closer
@@ -28,7 +28,7 @@ def test_so_is_its_rival(pool):
 
 
 def test_an_answer_between_two_mistakes_gets_no_name(pool):
-    source = mistaken_source("ex03", "lr-ignored").replace("lr=0.01)", "lr=lr, momentum=0.95)")
+    source = reference_source("ex03").replace("lr=lr)", "lr=lr, momentum=0.95)")
     assert "momentum" in source
     assert names(pool, source, 1022779876641421474) == []
 
