@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from grader.checking.toolkit.values import is_close as is_close
     from grader.course.mistakes import Mistake as Mistake
     from grader.course.mistakes import Variant as Variant
-    from grader.notebook import check as check
+    from grader.student.notebook import check as check
     from grader.worker.probes import Spy as Spy
     from grader.worker.probes import describe_figure as describe_figure
     from grader.worker.probes import linear as linear
@@ -41,7 +41,7 @@ _EXPORTS = {
         "as_number as_numbers as_parts as_tensor assert_close expect is_close"
     ),
     "course.mistakes": "Mistake Variant",
-    "notebook": "check",
+    "student.notebook": "check",
     "worker.probes": "Spy describe_figure linear",
     "worker.trace": "Trace",
 }

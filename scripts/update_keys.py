@@ -2,10 +2,10 @@
 
 import os
 
+from grader.authoring.release.keys import practice_keys, ready_made_file
 from grader.course.course import builtin_root, load_course
 from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
-from grader.workspace.keys import practice_keys, ready_made_file
 
 course = load_course(builtin_root())
 with JudgePool(Settings(course_root=str(course.root)), os.cpu_count() or 1) as pool:

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import psutil
 
+from grader.core.submission import Submission
 from grader.course.course import load_course
 from grader.course.mistakes import load_catalogue
 from grader.judging.jobs import Job
-from grader.submission.model import Submission
 
 ROOT = Path(__file__).resolve().parent.parent
 GRADE = str(Path(sys.executable).with_name("grade"))

@@ -4,8 +4,8 @@ import ast
 import json
 import textwrap
 
+from grader.core.submission import Submission
 from grader.judging.jobs import Job
-from grader.submission.model import Submission
 
 SECRET = "kept-from-students"
 RIGHT = """\

@@ -5,13 +5,13 @@ import traceback
 import pytest
 from msgspec.structs import replace
 
+from grader.checking.answer_key.solution import Solution
 from grader.checking.check import Check
 from grader.checking.failure import CheckFailed
 from grader.checking.outcome import Outcome, running
-from grader.checking.solution import Solution
-from grader.errors import AuthorError, GraderFault, UsageError
-from grader.result.record import CheckResult, Location
-from grader.submission.model import Program
+from grader.core.errors import AuthorError, GraderFault, UsageError
+from grader.core.record import CheckResult, Location
+from grader.worker.program import Program
 
 _UNEXPECTED_FORM = (
     "What your code returned does not have the form that the task describes. "
@@ -26,7 +26,7 @@ class Attempt:
         """Without `gated`, a check runs whatever became of its prerequisites."""
         self.solution = solution
         self.program = program
-        self.loaded = solution.loaded(program, trusted=trusted)
+        self.running = solution.start(program, trusted=trusted)
         self.outcomes: dict[str, Outcome] = {}
         self.fault: GraderFault | UsageError | None = None
         self._gated = gated
@@ -37,7 +37,7 @@ class Attempt:
         running.set(self.outcomes[check.id])
         # Code that has seen hidden inputs could repeat them in the feedback of a public check.
         if self._has_seen_hidden and not check.hidden:
-            self.loaded.unload()
+            self.running.unload()
         self._has_seen_hidden = check.hidden
 
     def require_prerequisites(self, check: Check) -> None:

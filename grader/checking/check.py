@@ -7,8 +7,8 @@ from itertools import groupby
 
 import pytest
 
+from grader.core.errors import AuthorError
 from grader.course.exercise import Exercise
-from grader.errors import AuthorError
 
 MARKERS = [
     "points(n): what a check is worth. Parametrized cases share the points equally.",

@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from grader.errors import AuthorError
+from grader.core.errors import AuthorError
 from grader.worker import probes, trace
 
 _WORKER_TOOLS = (probes.__name__, trace.__name__)

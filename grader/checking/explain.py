@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from grader.checking.failure import CheckFailed, Symptom
-from grader.result.record import CheckStatus, Location
-from grader.sandbox.loaded import LoadedProgram
+from grader.core.record import CheckStatus, Location
+from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.watchdog import Stopped
-from grader.submission.model import Problem, Program
 from grader.worker.messages import Raised
+from grader.worker.program import Problem, Program
 
 _ENDLESS = "Look for a loop that never ends."
 _ENDINGS: dict[str, tuple[CheckStatus, str]] = {
@@ -34,13 +34,13 @@ def from_stop(stop: Stopped) -> CheckFailed:
     return CheckFailed(message, status, repeatable=stop.ending != "wall")
 
 
-def from_exception(raised: Raised, loaded: LoadedProgram, names: Iterable[str]) -> CheckFailed:
-    program = loaded.program
+def from_exception(raised: Raised, running: RunningProgram, names: Iterable[str]) -> CheckFailed:
+    program = running.program
     location = _locate(raised, program)
     if raised.cause == "todo":
         where = f" ({location})" if location else ""
         return CheckFailed(f"Still to do{where}.", "todo")
-    if raised.cause == "simulation" and loaded.device == "sim":
+    if raised.cause == "simulation" and running.device == "sim":
         return CheckFailed(
             "Skipped: the simulated device cannot run this. That is no fault of your code.",
             "skipped",
@@ -48,7 +48,7 @@ def from_exception(raised: Raised, loaded: LoadedProgram, names: Iterable[str]) 
     if raised.cause == "memory":
         advice = _ENDINGS["memory"][1]
         return CheckFailed(f"Your code ran out of memory. {advice}", "memory", location=location)
-    if failure := _from_skipped_step(raised, loaded):
+    if failure := _from_skipped_step(raised, running):
         return failure
     error = _summary(raised)
     message = f"Your code raised {error}"
@@ -65,17 +65,17 @@ def from_exception(raised: Raised, loaded: LoadedProgram, names: Iterable[str]) 
     return CheckFailed(message, "error", location=location, symptom=symptom)
 
 
-def _from_skipped_step(raised: Raised, loaded: LoadedProgram) -> CheckFailed | None:
+def _from_skipped_step(raised: Raised, running: RunningProgram) -> CheckFailed | None:
     """If a name is missing because its top-level statement failed, that failure is the cause."""
-    steps = loaded.program.steps
+    steps = running.program.steps
     cause: Raised | Stopped = raised
     index = len(steps)
     while isinstance(cause, Raised) and (missing := _MISSING_NAME.search(cause.text)):
-        binders = [i for i in loaded.failed_steps if i < index and missing[1] in steps[i].binds]
+        binders = [i for i in running.failed_steps if i < index and missing[1] in steps[i].binds]
         if not binders:
             break
         index = max(binders)
-        cause = loaded.failed_steps[index]
+        cause = running.failed_steps[index]
     if index == len(steps):
         return None
     return CheckFailed(
@@ -86,10 +86,10 @@ def _from_skipped_step(raised: Raised, loaded: LoadedProgram) -> CheckFailed | N
     )
 
 
-def skipped_step_notes(loaded: LoadedProgram) -> list[str]:
+def skipped_step_notes(running: RunningProgram) -> list[str]:
     return [
-        f"{loaded.program.steps[index].location} was skipped: it {_what_it_did(cause)}"
-        for index, cause in sorted(loaded.failed_steps.items())
+        f"{running.program.steps[index].location} was skipped: it {_what_it_did(cause)}"
+        for index, cause in sorted(running.failed_steps.items())
     ]
 
 

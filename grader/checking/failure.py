@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from grader.result.record import CheckStatus, Location
+from grader.core.record import CheckStatus, Location
 
 
 class Symptom(Struct, frozen=True):

@@ -7,7 +7,8 @@ from typing import Any
 from grader.checking.check import Check
 from grader.checking.display import show
 from grader.checking.failure import CheckFailed
-from grader.result.record import CheckResult, CheckStatus, Figure, Location
+from grader.core.phrase import verbatim
+from grader.core.record import CheckResult, CheckStatus, Figure, Location
 from grader.worker.messages import Call
 
 # The student's code ran, or was meant to, and the result was wrong.
@@ -62,7 +63,7 @@ class Outcome:
             status=self.status,
             points=self.hundredths / 100,
             max_points=self.check.hundredths / 100,
-            message=failure.message,
+            message=verbatim(failure.message),
             figures=self.figures if self.status in ("passed", *WRONG) else [],
             **details,
         )

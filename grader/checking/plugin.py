@@ -17,8 +17,8 @@ from grader.checking.check import MARKERS, Check, read_checks
 from grader.checking.inputs import Inputs, derive_seed
 from grader.checking.outcome import Outcome
 from grader.checking.student import Code, Reference, Student
+from grader.core.errors import AuthorError
 from grader.course.exercise import Exercise, exercise_of_checks
-from grader.errors import AuthorError
 
 _CHECK = pytest.StashKey[Check]()
 _ATTEMPT = pytest.StashKey[Attempt]()
@@ -119,7 +119,7 @@ class ChecksPlugin:
     def student(self) -> Code:
         """The submission."""
         attempt, outcome = self._running("student")
-        return Student(outcome, attempt.solution, attempt.loaded)
+        return Student(outcome, attempt.solution, attempt.running)
 
     @pytest.fixture
     def reference(self) -> Code:
@@ -137,7 +137,7 @@ class ChecksPlugin:
     @pytest.fixture
     def device(self) -> str:
         """The kind of device on which the code runs: cpu, cuda, mps or sim."""
-        return self._running("device")[0].solution.host.device
+        return self._running("device")[0].solution.workers.device
 
     def _running(self, fixture: str) -> tuple[Attempt, Outcome]:
         if not (self._item and _CHECK in self._item.stash):

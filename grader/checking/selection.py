@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Sequence
 
 from grader.checking.check import Check
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 
 
 def named(checks: Sequence[Check], name: str) -> list[Check]:

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from grader.checking import explain
+from grader.checking.answer_key.solution import Solution
 from grader.checking.experiment import Experiment, prepare_experiment
 from grader.checking.inputs import derive_seed
 from grader.checking.outcome import Outcome
-from grader.checking.solution import Solution
-from grader.errors import AuthorError
-from grader.sandbox.loaded import LoadedProgram
+from grader.core.errors import AuthorError
+from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.watchdog import Stopped
 from grader.worker import probes
 from grader.worker.messages import Call, Packed, Raised
@@ -105,9 +105,9 @@ class Reference(Code):
 
 
 class Student(Code):
-    def __init__(self, outcome: Outcome, solution: Solution, loaded: LoadedProgram) -> None:
+    def __init__(self, outcome: Outcome, solution: Solution, running: RunningProgram) -> None:
         super().__init__(outcome, solution)
-        self._loaded = loaded
+        self._running = running
 
     def _note(self, names: set[str], tried: str, inputs: dict[str, Any]) -> None:
         self._outcome.touched |= names
@@ -116,17 +116,17 @@ class Student(Code):
     def _ask(
         self, call_id: str, experiment: bytes, arguments: Packed, seed: int, names: set[str]
     ) -> Any:
-        for name, definition in reversed(self._loaded.program.definitions.items()):
+        for name, definition in reversed(self._running.program.definitions.items()):
             if name in names and definition.problem:
                 self._outcome.tried, self._outcome.inputs = "", {}
                 raise explain.from_problem(definition.problem)
         self._outcome.call = Call(0, experiment, arguments, seed)
         try:
-            reply, value = self._loaded.call(experiment, arguments, seed)
+            reply, value = self._running.call(experiment, arguments, seed)
         except Stopped as stop:
             raise explain.from_stop(stop) from None
         self._outcome.output = reply.output
         if isinstance(reply, Raised):
-            raise explain.from_exception(reply, self._loaded, names)
+            raise explain.from_exception(reply, self._running, names)
         self._outcome.reused_graph |= reply.reused_graph
         return value

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from grader.cli.batch import graded_folder, moved_course, say
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from grader.report.text import format_points
 
 
@@ -34,10 +34,10 @@ def adjust(
     STUDENT is an id, or a name that only one student has. EXERCISE is needed if the batch has
     several.
     """
-    from grader.batch.publish import Publisher
-    from grader.gradebook.ledger import Ledger
-    from grader.gradebook.model import Adjustment
-    from grader.gradebook.store import open_gradebook
+    from grader.classroom.batch.publish import Publisher
+    from grader.classroom.gradebook.ledger import Ledger
+    from grader.classroom.gradebook.model import Adjustment
+    from grader.classroom.gradebook.store import open_gradebook
 
     if clear == (score is not None or comment is not None):
         raise UsageError("Give --score, --comment or both; or else --clear.")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from grader.cli.desk import shown_path
+from grader.authoring.scaffold import add_exercise
+from grader.core.errors import UsageError
 from grader.course.course import enclosing_root, root_named
 from grader.course.exercise import Exercise
-from grader.errors import UsageError
-from grader.workspace.scaffold import add_exercise
+from grader.student.workspace import shown_path
 
 
 @click.command()

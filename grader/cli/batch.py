@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
+from grader.core.errors import UsageError
 from grader.course.course import Course
-from grader.errors import UsageError
 from grader.report.text import printable
 
 if TYPE_CHECKING:
-    from grader.batch.run import Judges
+    from grader.classroom.batch.run import Judges
 
 FOLDER = click.Path(path_type=Path, file_okay=False)
 SHEET = click.Path(path_type=Path, exists=True, dir_okay=False)
@@ -95,18 +95,18 @@ def batch(
 
     Exit status: 0 everyone has a verdict, 2 wrong call or unusable input, 3 someone is ungraded.
     """
-    from grader.batch import publish
-    from grader.batch.download.layout import Reader
-    from grader.batch.download.sorting import Sorter
-    from grader.batch.run import Order, run_batch
+    from grader.classroom.batch import publish
+    from grader.classroom.batch.run import Order, run_batch
+    from grader.classroom.download.layout import Reader
+    from grader.classroom.export.tables import result_lines
+    from grader.classroom.gradebook.attention import overview_of
+    from grader.classroom.gradebook.ledger import rules_of
+    from grader.classroom.gradebook.store import open_gradebook
+    from grader.classroom.pages.class_text import describe_batch
+    from grader.classroom.sheets.roster import read_roster
     from grader.course import policy
-    from grader.export.tables import result_lines
-    from grader.gradebook.attention import overview_of
-    from grader.gradebook.ledger import rules_of
-    from grader.gradebook.sheets.roster import read_roster
-    from grader.gradebook.store import open_gradebook
+    from grader.intake.sorting import Sorter
     from grader.judging.jobs import Settings
-    from grader.report.class_text import describe_batch
 
     if resource and not scheduler:
         raise UsageError("--resource chooses among a cluster's workers, so it needs --scheduler.")
@@ -128,7 +128,7 @@ def batch(
 
         if not scheduler:
             return JudgePool(settings, jobs)
-        from grader.batch.cluster.client import open_cluster
+        from grader.classroom.cluster.client import open_cluster
 
         return open_cluster(scheduler, settings, resource, lambda text: say([text], err=True))
 

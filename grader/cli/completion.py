@@ -4,8 +4,8 @@ import re
 
 import click
 
+from grader.core.errors import UsageError
 from grader.course.course import Course, find_course
-from grader.errors import UsageError
 
 
 def _course(context: click.Context) -> Course:

@@ -8,16 +8,16 @@ from click.core import ParameterSource
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from grader.authoring.release.handout import handout_files, refuse_leaks, verify_complete
 from grader.cli import options
+from grader.core.errors import UsageError
 from grader.course.course import Course, builtin_root, load_course
+from grader.course.files import Files, read_tree
+from grader.course.install import Changes, install, verify_target
 from grader.course.receipt import read_receipt
-from grader.errors import UsageError
 from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
 from grader.report.text import printable
-from grader.workspace.handout import handout_files, refuse_leaks, verify_complete
-from grader.workspace.install import Changes, install, verify_target
-from grader.workspace.tree import Files, read_tree
 
 _directory = click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
 _notebooks = click.option("--notebooks", is_flag=True, help="Add a notebook for each exercise.")

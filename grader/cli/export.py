@@ -7,8 +7,8 @@ import click
 
 from grader.cli import options
 from grader.cli.batch import SHEET, encoding, graded_folder, moved_course, say
+from grader.core.errors import UsageError
 from grader.course.course import Course
-from grader.errors import UsageError
 
 
 @click.group()
@@ -34,13 +34,13 @@ def _add_sheet_command(platform: str, summary: str, column_help: str) -> None:
         encoding: str | None,
         course: Path | None,
     ) -> None:
-        from grader.batch.publish import FEEDBACK, Publisher, write_whole
-        from grader.export.feedback import write_feedback_zip
-        from grader.gradebook.ledger import Ledger
-        from grader.gradebook.store import open_gradebook
-        from grader.report.class_text import describe_filling
+        from grader.classroom.batch.publish import FEEDBACK, Publisher, write_whole
+        from grader.classroom.export.feedback import write_feedback_zip
+        from grader.classroom.gradebook.ledger import Ledger
+        from grader.classroom.gradebook.store import open_gradebook
+        from grader.classroom.pages.class_text import describe_filling
 
-        fill = pkgutil.resolve_name(f"grader.export.{platform}:fill_{platform}")
+        fill = pkgutil.resolve_name(f"grader.classroom.export.{platform}:fill_{platform}")
         filled, feedback = out / f"{platform}-upload.csv", out / f"{platform}-feedback.zip"
         if sheet.resolve() == filled.resolve():
             raise UsageError(f"{sheet} is an earlier export. Give the sheet that you downloaded.")
@@ -89,8 +89,8 @@ _add_sheet_command(
 @options.no_sandbox
 def gradescope(name: str, out: Path | None, minutes: int, course: Course, no_sandbox: bool) -> None:
     """Build the autograder zip for one exercise."""
-    from grader.cli.desk import write_file
-    from grader.export.gradescope.bundle import build_bundle
+    from grader.classroom.export.gradescope.bundle import build_bundle
+    from grader.student.workspace import write_file
 
     exercise = course.exercise(name)
     out = out or Path(f"{exercise.id}-autograder.zip")

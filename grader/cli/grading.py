@@ -15,14 +15,14 @@ from click.core import ParameterSource
 
 from grader.cli import completion, options
 from grader.cli.debugging import debug
-from grader.cli.desk import Desk, shown_path, write_file
+from grader.core.errors import UsageError
+from grader.core.record import Record
+from grader.core.student_view import for_student
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.errors import UsageError
 from grader.judging.jobs import Settings, job_for, user_cache_folder
 from grader.judging.pool import JudgePool
-from grader.result.record import Record
-from grader.result.student_view import for_student
+from grader.student.workspace import Workspace, shown_path, write_file
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -154,9 +154,9 @@ def grade_exercise(
         raise UsageError("--pdb needs the terminal, so it cannot go with --json.")
     if open_report and (check or pdb):
         raise UsageError("A run with --check or --pdb writes no report to open.")
-    desk = Desk(grading.course)
+    workspace = Workspace(grading.course)
     exercise = grading.course.exercise(name)
-    if not (path := file or desk.working_copy(exercise)):
+    if not (path := file or workspace.working_copy(exercise)):
         raise UsageError(
             f"There is no {exercise.stub.name} here. Name your file: `grade {exercise.id} FILE`."
         )
@@ -172,7 +172,7 @@ def grade_exercise(
         if pdb:
             debug(replay)
     if not (check or pdb):
-        report = desk.keep(record)
+        report = workspace.keep(record)
         grading.tell("Report", report)
         if open_report:
             import webbrowser
@@ -188,12 +188,12 @@ def grade_exercise(
 def grade_all(jobs: int, **given: Any) -> None:
     """Grade the working copy of every exercise."""
     grading = _Grading(**given)
-    desk = Desk(grading.course)
-    records = grading.grade({e: desk.working_copy(e) for e in grading.course.exercises}, jobs)
+    workspace = Workspace(grading.course)
+    records = grading.grade({e: workspace.working_copy(e) for e in grading.course.exercises}, jobs)
     from grader.report.terminal import print_overview
 
     grading.show(records, lambda console: print_overview(records, console))
     for record in records:
-        desk.keep(record)
-    grading.tell("Reports", desk.reports)
+        workspace.keep(record)
+    grading.tell("Reports", workspace.reports)
     raise click.exceptions.Exit(exit_status(records))

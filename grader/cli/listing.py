@@ -7,9 +7,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from grader.cli import options
-from grader.cli.desk import Desk, Progress, shown_path
 from grader.course.course import Course
 from grader.report.text import format_points, printable
+from grader.student.workspace import Progress, Workspace, shown_path
 
 
 @click.command()
@@ -17,27 +17,27 @@ from grader.report.text import format_points, printable
 @options.as_json
 def list_exercises(course: Course, as_json: bool) -> None:
     """Show the exercises, your last scores and what is next."""
-    desk = Desk(course)
-    progress = {exercise: desk.progress(exercise) for exercise in course.exercises}
+    workspace = Workspace(course)
+    progress = {exercise: workspace.progress(exercise) for exercise in course.exercises}
     if as_json:
         rows = [
             {"exercise": e.id, "title": e.manifest.title, "last": progress[e]} for e in progress
         ]
         click.echo(msgspec.json.encode(rows))
         return
-    upcoming = desk.upcoming()
+    upcoming = workspace.upcoming()
     table = Table.grid("", "", "", Column(justify="right"), "", padding=(0, 2))
     for exercise, last in progress.items():
         shown = last if last and last.started else None
         score = f"{format_points(shown.score)} / {format_points(shown.max_score)}" if shown else ""
-        state = _state(shown, bool(last) and desk.edited_since_graded(exercise))
+        state = _state(shown, bool(last) and workspace.edited_since_graded(exercise))
         names = map(Text, map(printable, (exercise.id, exercise.manifest.title)))
         table.add_row(">" if exercise == upcoming else "", *names, score, state)
     passed = sum(last.passed for last in progress.values() if last)
     console = Console(highlight=False)
     console.print(Text(printable(course.manifest.title), "bold"), "", table, "", sep="\n")
     click.echo(f"{passed} of {len(progress)} passed.")
-    if upcoming and (copy := desk.working_copy(upcoming)):
+    if upcoming and (copy := workspace.working_copy(upcoming)):
         name = printable(upcoming.id)
         click.echo(f"Next: read `grade show {name}`, edit {shown_path(copy)}, run `grade {name}`.")
     elif upcoming:

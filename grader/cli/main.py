@@ -11,7 +11,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from grader.cli.completion import exercise_ids
-from grader.errors import GraderFault, UsageError
+from grader.core.errors import GraderFault, UsageError
 from grader.report.text import printable
 
 _EXERCISE = "EXERCISE"

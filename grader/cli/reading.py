@@ -5,11 +5,11 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from grader.cli import options
-from grader.cli.desk import Desk
+from grader.core.errors import UsageError
 from grader.course.course import Course
-from grader.errors import UsageError
 from grader.report.terminal import MAX_WIDTH, print_hints
 from grader.report.text import printable
+from grader.student.workspace import Workspace
 
 
 @click.command()
@@ -17,7 +17,7 @@ from grader.report.text import printable
 @options.course
 def show(name: str | None, course: Course) -> None:
     """Print the task of an exercise. Default: the next one."""
-    exercise = Desk(course).chosen(name)
+    exercise = Workspace(course).chosen(name)
     try:
         task = printable(exercise.task.read_text("utf-8-sig", "replace"))
     except OSError as error:
@@ -34,10 +34,10 @@ def show(name: str | None, course: Course) -> None:
 @options.course
 def hint(name: str | None, course: Course) -> None:
     """Give one more hint for an exercise. Default: the next one."""
-    desk = Desk(course)
-    exercise = desk.chosen(name)
+    workspace = Workspace(course)
+    exercise = workspace.chosen(name)
     hints = exercise.manifest.hints
-    shown = desk.take_hint(exercise) if hints else 0
+    shown = workspace.take_hint(exercise) if hints else 0
     ending = f"`grade hint {exercise.id}` gives the next one."
     if shown == len(hints):
         ending = "That was the last hint." if hints else f"{exercise.id} has no hints."

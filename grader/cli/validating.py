@@ -8,14 +8,14 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.text import Text
 
+from grader.authoring.validation.proof import Proof
+from grader.authoring.validation.validate import Scope, prove
 from grader.cli import completion, options
+from grader.core.errors import UsageError
 from grader.course.course import Course
-from grader.errors import UsageError
 from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
 from grader.report.text import printable
-from grader.validation.proof import Proof
-from grader.validation.validate import Scope, prove
 
 _MAX_PROBLEMS = 30
 
@@ -68,7 +68,7 @@ def validate(
             lambda done, total: bar.update(task, completed=done, total=total),
         )
     if as_json:
-        click.echo(msgspec.json.encode(proofs, order="deterministic"))
+        click.echo(msgspec.json.encode(proofs, order="deterministic", enc_hook=str))
     else:
         console = Console(soft_wrap=True)
         for proof in proofs:

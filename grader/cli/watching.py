@@ -9,18 +9,18 @@ from rich.console import Console
 from rich.text import Text
 
 from grader.cli import options
-from grader.cli.desk import Desk, has_started, shown_path
 from grader.cli.grading import rerun_command
+from grader.core.errors import UsageError
+from grader.core.record import Record
+from grader.core.student_view import for_student
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.errors import UsageError
 from grader.judging.jobs import Job, Settings, job_for, user_cache_folder
-from grader.judging.warm import Stamp, WarmJudge, course_stamp
 from grader.report.summary import score_text
 from grader.report.terminal import print_record
 from grader.report.text import printable
-from grader.result.record import Record
-from grader.result.student_view import for_student
+from grader.student.standing_judge import Stamp, StandingJudge, course_stamp
+from grader.student.workspace import Workspace, has_started, shown_path
 
 _QUIET_MS = 20  # an editor's save can be several events; this much silence ends it
 _FIRST_LOOK_MS = 100
@@ -33,9 +33,9 @@ _FIRST_LOOK_MS = 100
 @options.no_sandbox
 def watch(name: str | None, course: Course, device: str, no_sandbox: bool) -> None:
     """Grade on every save, and move on when an exercise passes. Ctrl-C ends it."""
-    desk = Desk(course)
-    first = desk.chosen(name)
-    if not any(map(desk.working_copy, course.exercises)):
+    workspace = Workspace(course)
+    first = workspace.chosen(name)
+    if not any(map(workspace.working_copy, course.exercises)):
         raise UsageError("There is nothing to watch here. Make a workspace with `grade init DIR`.")
     settings = Settings(
         course_root=str(course.root),
@@ -43,14 +43,14 @@ def watch(name: str | None, course: Course, device: str, no_sandbox: bool) -> No
         sandbox="off" if no_sandbox else "if available",
         cache_folder=user_cache_folder(),
     )
-    with contextlib.closing(WarmJudge(settings)) as judge:
+    with contextlib.closing(StandingJudge(settings)) as judge:
         click.echo("Starting the grader ...")
         judge.start()
-        session = _Session(desk, judge, first)
+        session = _Session(workspace, judge, first)
         # Folders are watched, not files, since many editors save by renaming a new file.
         batches = watchfiles.watch(
-            desk.work_folder,
-            recursive=not desk.is_installed,
+            workspace.work_folder,
+            recursive=not workspace.is_installed,
             step=_QUIET_MS,
             rust_timeout=_FIRST_LOOK_MS,
             yield_on_timeout=True,
@@ -66,16 +66,16 @@ def watch(name: str | None, course: Course, device: str, no_sandbox: bool) -> No
 
 
 class _Session:
-    def __init__(self, desk: Desk, judge: WarmJudge, first: Exercise) -> None:
+    def __init__(self, workspace: Workspace, judge: StandingJudge, first: Exercise) -> None:
         self.current: Exercise | None = first
-        self._desk = desk
+        self._workspace = workspace
         self._judge = judge
         self._console = Console(highlight=False, soft_wrap=True)
         self._graded: dict[Exercise, tuple[Job, Stamp]] = {}
 
     def look(self, changed: set[Path]) -> None:
         """Grade the exercise whose answer was saved, or else the current one if it has changed."""
-        copies = {e: self._desk.working_copy(e) for e in self._desk.course.exercises}
+        copies = {e: self._workspace.working_copy(e) for e in self._workspace.course.exercises}
         saved = [e for e, path in copies.items() if path and path.absolute() in changed]
         if saved and self.current not in saved:
             self.current = saved[0]
@@ -88,7 +88,7 @@ class _Session:
     def _grade_onward(self) -> None:
         is_first = True
         while exercise := self.current:
-            path = self._desk.working_copy(exercise)
+            path = self._workspace.working_copy(exercise)
             if not path and exercise in self._graded:  # in the middle of a save
                 return
             state = job_for(exercise, path), course_stamp(exercise)
@@ -102,20 +102,20 @@ class _Session:
             if not record.all_passed:
                 self._show(exercise, record)
                 return
-            self._desk.keep(record)
+            self._workspace.keep(record)
             self._say(f"{exercise.id} passed: {score_text(record)}. {record.title}\n", "green")
-            self.current = self._desk.upcoming(after=exercise)
+            self.current = self._workspace.upcoming(after=exercise)
         self._say("Every exercise has passed.", "bold green")
 
     def _show(self, exercise: Exercise, record: Record) -> None:
         if has_started(record):
             print_record(record, self._console, rerun_command(exercise, None))
-            self._say(f"Report: {shown_path(self._desk.keep(record))}")
+            self._say(f"Report: {shown_path(self._workspace.keep(record))}")
         else:
-            self._desk.keep(record)
+            self._workspace.keep(record)
             self._say(f"{exercise.id}  {record.title}", "bold")
             self._say(f"Not started yet. `grade show {exercise.id}` prints the task.")
-        path = self._desk.working_copy(exercise) or Path(exercise.stub.name)
+        path = self._workspace.working_copy(exercise) or Path(exercise.stub.name)
         self._say(f"Watching {shown_path(path)}. Stuck? `grade hint {exercise.id}`", "dim")
 
     def _say(self, text: str, style: str = "") -> None:

@@ -6,9 +6,9 @@ import string
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.core.errors import UsageError
 from grader.course.exercise import MANIFEST, Exercise
 from grader.course.manifest import CourseManifest, read_manifest
-from grader.errors import UsageError
 
 COURSE_FILE = Path("exercises", "course.yaml")
 _PACKAGE = Path(__file__).resolve().parent.parent

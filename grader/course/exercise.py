@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from grader.core.errors import UsageError
 from grader.course.manifest import ExerciseManifest, Signature, parse_signature, read_manifest
-from grader.errors import UsageError
 
 MANIFEST = "exercise.yaml"
 PRACTICE_KEY = "practice.key"

@@ -10,8 +10,8 @@ import msgspec
 import yaml
 from msgspec import Meta, Struct, field
 
+from grader.core.errors import UsageError
 from grader.course.policy import Policy
-from grader.errors import UsageError
 
 Text = Annotated[str, Meta(min_length=1)]
 Schema = TypeVar("Schema")
@@ -63,6 +63,10 @@ class Signature(Struct, frozen=True):
     text: str
     parameters: tuple[str, ...]
     defaults: int  # how many of the last parameters have a default
+
+
+def bare_manifest(title: str) -> str:
+    return yaml.safe_dump({"format": 1, "title": title}, allow_unicode=True)
 
 
 def parse_signature(text: str) -> Signature:

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.core.errors import AuthorError
 from grader.course.exercise import Exercise
-from grader.errors import AuthorError
 
 
 def _caller() -> str:

@@ -9,7 +9,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 
 Moments = str | dict[str, str]  # one for every exercise, or by exercise
 

@@ -12,11 +12,11 @@ from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.outcome import WRONG, Outcome
+from grader.core.errors import AuthorError
+from grader.core.record import NamedMistake
 from grader.course.mistakes import Catalogue, KnownVariant
 from grader.diagnosis.survey import Survey
 from grader.diagnosis.symptoms import Likeness, distance, is_clearly_closer, likeness
-from grader.errors import AuthorError
-from grader.result.record import NamedMistake
 
 Surveyor = Callable[[KnownVariant], AbstractContextManager[Survey]]
 

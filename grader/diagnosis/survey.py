@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from grader.checking.answer_key.solution import Solution
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.plugin import ChecksPlugin
-from grader.checking.solution import Solution
+from grader.core.errors import AuthorError, GraderFault
 from grader.course.mistakes import KnownVariant
-from grader.errors import AuthorError, GraderFault
 
 
 class Survey:
@@ -54,7 +54,7 @@ class Survey:
 
     def close(self) -> None:
         if self._attempt:
-            self._attempt.loaded.unload()
+            self._attempt.running.unload()
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import platformdirs
 from msgspec import Struct
 
+from grader.core.errors import Unreadable
+from grader.core.record import Record
+from grader.core.submission import Submission
 from grader.course.exercise import Exercise
-from grader.errors import Unreadable
-from grader.result.record import Record
-from grader.submission.model import Submission
 
 DEVICES = ("cpu", "cuda", "mps", "auto", "sim")
 PRACTICE_SEED = 0
@@ -64,7 +64,7 @@ def user_cache_folder() -> str:
 
 def job_for(exercise: Exercise, path: Path | None, **fields: Any) -> Job:
     """The job for what lies at `path`. A file that cannot be read still gets its record."""
-    from grader.submission.read import read_submission  # by now a judge is starting
+    from grader.intake.read import read_submission  # by now a judge is starting
 
     submission, unreadable = None, ""
     try:

@@ -9,38 +9,40 @@ from pathlib import Path
 
 import pytest
 
+from grader.checking.answer_key.practice import read_practice_key
+from grader.checking.answer_key.shipped import open_solution
+from grader.checking.answer_key.solution import Solution
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check, verify_prerequisites
 from grader.checking.plugin import ChecksPlugin
-from grader.checking.practice import read_practice_key
 from grader.checking.selection import named, with_prerequisites
-from grader.checking.shipped import open_solution
-from grader.checking.solution import Solution
+from grader.core.errors import AuthorError, GraderFault, Unreadable, UsageError
+from grader.core.record import Record
 from grader.course.exercise import MANIFEST, Exercise
-from grader.errors import AuthorError, GraderFault, Unreadable, UsageError
 from grader.judging.jobs import Job, Settings
 from grader.judging.key_making import functions_used, make_practice_key
 from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
-from grader.result.record import Record
+from grader.loading.prepare import prepare
 from grader.sandbox.forking import ServerGone
-from grader.sandbox.loaded import LoadedProgram
-from grader.sandbox.worker import Host
-from grader.submission.program import prepare
+from grader.sandbox.running_program import RunningProgram
+from grader.sandbox.worker import WorkerSettings
 
 _KEYS_IN_MEMORY = 32
 
 
 class Judge:
-    def __init__(self, session: pytest.Session, settings: Settings, host: Host) -> None:
+    def __init__(
+        self, session: pytest.Session, settings: Settings, workers: WorkerSettings
+    ) -> None:
         self._session = session
         self._settings = settings
-        self._host = host
+        self._workers = workers
         self._plugin = ChecksPlugin()
         self._collection_errors: list[str] = []
         self._exercises: dict[str, Exercise] = {}
         self._uses: dict[Exercise, dict[str, set[str]]] = {}
-        self._last_loaded: LoadedProgram | None = None
+        self._last_running: RunningProgram | None = None
         self._solution = lru_cache(_KEYS_IN_MEMORY)(self._new_solution)
         session.config.pluginmanager.register(self._plugin)
         session.config.pluginmanager.register(self)
@@ -53,9 +55,9 @@ class Judge:
         try:
             checks = [check for check in self._checks(exercise) if job.hidden or not check.hidden]
             if job.key_file:
-                key = make_practice_key(self._plugin, exercise, checks, job.seed, self._host)
+                key = make_practice_key(self._plugin, exercise, checks, job.seed, self._workers)
                 Path(job.key_file).write_bytes(key.encode())
-                return record_for(exercise, checks, self._host, status="missing", score=0.0)
+                return record_for(exercise, checks, self._workers, status="missing", score=0.0)
             wanted = named(checks, job.only) if job.only else checks
             checks = with_prerequisites(wanted, checks) if job.only else checks
             return self._grade(job, exercise, checks, wanted)
@@ -68,12 +70,12 @@ class Judge:
         except Exception:
             message = f"The grader failed.\n{traceback.format_exc()}"
         return record_for(
-            exercise, checks, self._host, status="ungraded", score=None, message=message
+            exercise, checks, self._workers, status="ungraded", score=None, message=message
         )
 
     def get_ready(self) -> None:
         """Use the time between two jobs."""
-        last, self._last_loaded = self._last_loaded, None
+        last, self._last_running = self._last_running, None
         if last:
             with contextlib.suppress(GraderFault):  # the next job will meet it, and say so
                 last.start_worker_for_next()
@@ -83,7 +85,7 @@ class Judge:
     ) -> Record:
         def no_marks(status: str, message: str) -> Record:
             return record_for(
-                exercise, checks, self._host, status=status, score=0.0, message=message
+                exercise, checks, self._workers, status=status, score=0.0, message=message
             )
 
         if job.unreadable:
@@ -98,14 +100,14 @@ class Judge:
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
         attempt = Attempt(solution, program, trusted=bool(job.varies))
-        self._last_loaded = attempt.loaded
+        self._last_running = attempt.running
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
-            cleanup.callback(attempt.loaded.unload)
+            cleanup.callback(attempt.running.unload)
             for check in checks:
                 if self._plugin.run(attempt, check).failure and job.stop_at_failure:
                     return graded(attempt, checks, [])
-            attempt.loaded.unload()
+            attempt.running.unload()
             if job.replay_file:
                 write_replay(attempt, wanted, Path(job.replay_file))
             return graded(attempt, checks, diagnose(self._plugin, attempt))
@@ -118,7 +120,7 @@ class Judge:
 
     def _new_solution(self, exercise: Exercise, seed: int) -> Solution:
         cache = self._settings.cache_folder
-        return open_solution(exercise, seed, self._host, Path(cache) if cache else None)
+        return open_solution(exercise, seed, self._workers, Path(cache) if cache else None)
 
     def _checks(self, exercise: Exercise) -> list[Check]:
         if exercise not in self._plugin.checks and exercise not in self._plugin.broken:

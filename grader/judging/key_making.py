@@ -4,26 +4,36 @@ import contextlib
 import dataclasses
 from collections.abc import Sequence
 
+from grader.checking.answer_key.practice import (
+    FORMAT,
+    Answers,
+    PracticeKey,
+    key_inputs,
+    without_sources,
+)
+from grader.checking.answer_key.shipped import SIMULATED, RecordingSolution
+from grader.checking.answer_key.solution import Solution
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.failure import Symptom
 from grader.checking.plugin import ChecksPlugin
-from grader.checking.practice import FORMAT, Answers, PracticeKey, key_inputs, without_sources
-from grader.checking.shipped import SIMULATED, RecordingSolution
-from grader.checking.solution import Solution
+from grader.core.errors import AuthorError, UsageError
 from grader.course.exercise import Exercise
 from grader.course.mistakes import KnownVariant
 from grader.diagnosis.survey import surveying
-from grader.errors import AuthorError, UsageError
-from grader.sandbox.worker import Host
+from grader.sandbox.worker import WorkerSettings
 
 
 def make_practice_key(
-    plugin: ChecksPlugin, exercise: Exercise, checks: Sequence[Check], seed: int, host: Host
+    plugin: ChecksPlugin,
+    exercise: Exercise,
+    checks: Sequence[Check],
+    seed: int,
+    workers: WorkerSettings,
 ) -> PracticeKey:
-    """`host` must use the CPU."""
+    """`workers` must use the CPU."""
     checks = [check for check in checks if not check.hidden]
-    solution = RecordingSolution(exercise, seed, host)
+    solution = RecordingSolution(exercise, seed, workers)
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(solution.rest)
         uses = functions_used(plugin, solution, checks)
@@ -55,7 +65,7 @@ def functions_used(
     definitions = attempt.program.definitions
     uses: dict[str, set[str]] = {}
     with contextlib.ExitStack() as cleanup:
-        cleanup.callback(attempt.loaded.unload)
+        cleanup.callback(attempt.running.unload)
         for check in checks:
             outcome = plugin.run(attempt, check)
             if outcome.status == "skipped":
@@ -95,12 +105,12 @@ def _device_answers(
     plugin: ChecksPlugin, on_cpu: RecordingSolution, checks: Sequence[Check]
 ) -> Answers:
     """They tell which tensors follow the device. Empty where torch cannot simulate one."""
-    host = dataclasses.replace(on_cpu.host, device=SIMULATED)
-    solution = RecordingSolution(on_cpu.exercise, on_cpu.seed, host)
+    workers = dataclasses.replace(on_cpu.workers, device=SIMULATED)
+    solution = RecordingSolution(on_cpu.exercise, on_cpu.seed, workers)
     attempt = _reference_attempt(solution)
     with contextlib.ExitStack() as cleanup, contextlib.suppress(UsageError):
         cleanup.callback(solution.rest)
-        cleanup.callback(attempt.loaded.unload)
+        cleanup.callback(attempt.running.unload)
         for call in on_cpu.placed:
             with contextlib.suppress(AuthorError):  # a course need not work on other devices
                 solution.answer(*call)

@@ -5,27 +5,27 @@ from pathlib import Path
 
 import pytest
 
+from grader.checking.answer_key.shipped import open_solution
 from grader.checking.attempt import Attempt
 from grader.checking.plugin import ChecksPlugin
-from grader.checking.shipped import open_solution
+from grader.core.errors import GraderFault, UsageError
+from grader.core.record import Record
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
-from grader.errors import GraderFault, UsageError
-from grader.judging.host import HostTrial
+from grader.intake.read import read_submission
 from grader.judging.jobs import Settings, user_cache_folder
+from grader.judging.sandbox_trial import SandboxTrial
 from grader.judging.verdict import diagnose, graded
-from grader.result.record import Record
+from grader.loading.prepare import prepare
 from grader.sandbox.process import Launcher
-from grader.sandbox.worker import Host
-from grader.submission.program import prepare
-from grader.submission.read import read_submission
+from grader.sandbox.worker import WorkerSettings
 
 
 class PlainPytest:
     def __init__(self, config: pytest.Config, launcher: Launcher) -> None:
         self._config = config
         self._attempts: dict[Exercise, Attempt] = {}
-        self._hosts: dict[Path, Host] = {}
+        self._hosts: dict[Path, WorkerSettings] = {}
         self._summary: list[str] = []
         self._launcher = launcher
         self._plugin = ChecksPlugin(self._attempt_for)
@@ -56,7 +56,7 @@ class PlainPytest:
                 cache_folder=cache,
                 private=(str(path),),
             )
-            self._hosts[root] = HostTrial(self._launcher, settings).host()
+            self._hosts[root] = SandboxTrial(self._launcher, settings).workers()
             self._config.add_cleanup(self._hosts[root].spares.clear)
         solution = open_solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
         return Attempt(solution, program)
@@ -77,7 +77,7 @@ class PlainPytest:
 
     def _conclude(self) -> None:
         for exercise, attempt in self._attempts.items():
-            attempt.loaded.unload()
+            attempt.running.unload()
             try:
                 if attempt.fault:
                     raise attempt.fault

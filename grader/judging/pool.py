@@ -5,37 +5,37 @@ import selectors
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-import msgspec
-
+from grader.core.codec import from_msgpack, to_msgpack
+from grader.core.errors import GraderFault, UsageError
+from grader.core.phrase import verbatim
+from grader.core.record import Record
 from grader.course.exercise import Exercise
-from grader.errors import GraderFault, UsageError
 from grader.judging.jobs import Graded, Job, Refused, Settings, Started
-from grader.result.record import Record
 from grader.sandbox.forking import ServerGone
 from grader.sandbox.launch import new_launcher
 from grader.sandbox.process import Launcher
 from grader.worker.channel import Channel
 
 Tag = TypeVar("Tag")
-_decode = msgspec.msgpack.Decoder(Started | Graded | Refused).decode
+_REPLY: Any = Started | Graded | Refused
 
 
 class _JudgeProcess:
     def __init__(self, launcher: Launcher, settings: Settings) -> None:
-        self._child = launcher.start("grader.judging.service:serve", trusted=True)
+        self._child = launcher.start("grader.judging.judge_process:serve", trusted=True)
         self.channel = Channel(self._child.connection)
         self.started: Started | None = None
         self.send(settings)
 
     def send(self, message: Settings | Job) -> None:
         with contextlib.suppress(EOFError):  # noticed when its answer is read
-            self.channel.send(msgspec.msgpack.encode(message))
+            self.channel.send(to_msgpack(message))
 
     def receive(self) -> Record | None:
         """Its first message only says that it has started. Raises EOFError if it is gone."""
-        message: Started | Graded | Refused = _decode(self.channel.receive())
+        message: Started | Graded | Refused = from_msgpack(self.channel.receive(), _REPLY)
         if isinstance(message, Refused):
             raise (UsageError if message.usage else GraderFault)(message.message)
         if isinstance(message, Graded):
@@ -174,5 +174,5 @@ def lost_record(exercise: Exercise, message: str) -> Record:
         status="ungraded",
         score=None,
         max_score=0.0,
-        message=message,
+        message=verbatim(message),
     )

@@ -22,15 +22,15 @@ def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> No
     )
     if not (outcome and outcome.call and outcome.failure):
         return
-    loaded, limits = attempt.loaded, outcome.check.exercise.manifest.limits
+    running, limits = attempt.running, outcome.check.exercise.manifest.limits
     replay = Replay(
         check=outcome.check.id,
-        setup=setup_for(attempt.solution.host, limits, loaded.program),
-        sources={source.name: source.text for source in loaded.program.sources},
+        setup=setup_for(attempt.solution.workers, limits, running.program),
+        sources={source.name: source.text for source in running.program.sources},
         steps=[
             Execute(index, step.module, step.code)
-            for index, step in enumerate(loaded.program.steps)
-            if not isinstance(loaded.failed_steps.get(index), Stopped)
+            for index, step in enumerate(running.program.steps)
+            if not isinstance(running.failed_steps.get(index), Stopped)
         ],
         call=outcome.call,
         raises=outcome.status == "error" and outcome.failure.location is not None,

@@ -5,9 +5,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeGuard
 
+from grader.core.record import Curves, Series
 from grader.report.axis import Axis, step_axis, value_axis
 from grader.report.text import format_number, format_pair
-from grader.result.record import Curves, Series
 
 _COLUMNS = 250  # a longer run keeps the lowest and highest point of each column
 _MARKERS_PER_LINE = 5

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from grader.core.record import Gradients
 from grader.report.text import format_number, format_pair
-from grader.result.record import Gradients
 
 
 class Entry(NamedTuple):

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from grader.core.record import CheckResult, Curves, Record, Source
 from grader.report import summary
 from grader.report.chart import lay_out
 from grader.report.gradient_table import tabulate
 from grader.report.listing import list_code
 from grader.report.pages import render_page
-from grader.result.record import CheckResult, Curves, Record, Source
 
 
 class _Failure(NamedTuple):

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from grader.core.record import CheckResult, Record
 from grader.report import summary
 from grader.report.text import format_points, printable, shorten
-from grader.result.record import CheckResult, Record
 
 _TALLIES = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

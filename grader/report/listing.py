@@ -20,8 +20,8 @@ from pygments.token import (
     is_token_subtype,
 )
 
+from grader.core.record import Location, Source
 from grader.report.text import printable
-from grader.result.record import Location, Source
 
 # Pygments reads about 200 kB a second. Past these limits only marked lines and their
 # surroundings are listed.

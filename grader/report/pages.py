@@ -55,7 +55,8 @@ def _environment() -> Environment:
 
 
 def _finalize(value: object) -> object:
-    return printable(value) if type(value) is str else value  # Markup is finished already
+    is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value)) if is_plain_text else value
 
 
 def _prose(message: str) -> Markup:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from grader.core.record import CheckResult, CheckStatus, NamedMistake, Record, RecordStatus
 from grader.report.text import format_points
-from grader.result.record import CheckResult, CheckStatus, NamedMistake, Record, RecordStatus
 
 STATUS_WORDS: dict[CheckStatus, str] = {
     "passed": "passed",

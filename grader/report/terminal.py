@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from grader.core.phrase import Message
+from grader.core.record import CheckResult, Location, Record
 from grader.report import summary
 from grader.report.text import code_spans, format_points, printable, shorten
-from grader.result.record import CheckResult, Location, Record
 
 MAX_WIDTH = 100
 _MAX_NOTES = 8
@@ -155,7 +156,7 @@ def _location(screen: _Screen, location: Location) -> Text:
     return Text.assemble(screen.plain(f"{location}: "), screen.plain(line, "cyan"))
 
 
-def _write_notes(screen: _Screen, notes: list[str]) -> None:
+def _write_notes(screen: _Screen, notes: list[Message]) -> None:
     if len(notes) > _MAX_NOTES + 1:
         notes = [*notes[:_MAX_NOTES], f"{len(notes) - _MAX_NOTES:,} more notes are in the report."]
     screen.gap()

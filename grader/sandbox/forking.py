@@ -9,7 +9,7 @@ from typing import Self
 
 import msgspec
 
-from grader.errors import GraderFault
+from grader.core.errors import GraderFault
 from grader.sandbox import daemon
 from grader.sandbox.process import Child, clean_environment, python_command, remove_scratch
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from grader.sandbox.forking import ForkingLauncher
 from grader.sandbox.process import Launcher
 from grader.sandbox.spawning import SpawningLauncher

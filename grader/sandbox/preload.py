@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from grader.course.exercise import Exercise
-from grader.submission.model import Program
+from grader.worker.program import Program
 
 _OPTIMIZES = re.compile(r"\boptim\b|\bcompile\b")
 _BY_PACKAGE = {

@@ -14,7 +14,7 @@ from grader.worker.channel import POLL_SECONDS
 
 _MAX_SCRATCH_ENTRIES = 20_000
 _DISK_POLL_SECONDS = 0.1
-# A GPU driver keeps loading kernels into host memory as they are first used.
+# A GPU driver keeps loading kernels into workers memory as they are first used.
 _GPU_ALLOWANCE_MB = 4096
 
 Ending = Literal["cpu", "wall", "memory", "disk", "crash"]

@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 import msgspec
 import psutil
 
+from grader.core.errors import GraderFault, UsageError
 from grader.course.manifest import Limits
-from grader.errors import GraderFault, UsageError
 from grader.sandbox.process import Launcher
 from grader.sandbox.watchdog import Stopped, Watchdog
-from grader.submission.model import Program, Step
 from grader.worker.channel import Channel, ProtocolError
 from grader.worker.messages import (
     MAX_REPLY_BYTES,
@@ -29,6 +28,7 @@ from grader.worker.messages import (
     Request,
     Setup,
 )
+from grader.worker.program import Program, Step
 
 _START_SECONDS = 300
 _MAX_SPARES = 3  # for the reference, a variant of it and the next submission
@@ -65,7 +65,7 @@ class Spares:
 
 
 @dataclass(frozen=True)
-class Host:
+class WorkerSettings:
     """Where and how workers run."""
 
     launcher: Launcher
@@ -79,10 +79,10 @@ class Host:
         return self.device in ("cpu", "sim")
 
 
-def setup_for(host: Host, limits: Limits, program: Program) -> Setup:
+def setup_for(workers: WorkerSettings, limits: Limits, program: Program) -> Setup:
     return Setup(
-        device=host.device,
-        confinement=host.confinement,
+        device=workers.device,
+        confinement=workers.confinement,
         memory_mb=limits.memory_mb,
         disk_mb=limits.disk_mb,
         output_kb=limits.output_kb,
@@ -100,21 +100,21 @@ class Worker:
 
     def __init__(
         self,
-        host: Host,
+        workers: WorkerSettings,
         limits: Limits,
         program: Program = _NO_PROGRAM,
         preload: Sequence[str] = (),
     ) -> None:
-        self._child = host.launcher.start("grader.worker.main:serve", preload)
+        self._child = workers.launcher.start("grader.worker.main:serve", preload)
         self._serials = itertools.count()
         self._watchdog: Watchdog | None = None
         self._start_deadline = time.monotonic() + _START_SECONDS
         self._channel = Channel(self._child.connection, self._poll)
         self._exit_status: int | None = None
-        self._device, self._limits = host.device, limits
+        self._device, self._limits = workers.device, limits
         self._ready: Ready | None = None
         with contextlib.suppress(EOFError):  # noticed when its answer is read
-            self._channel.send(msgspec.msgpack.encode(setup_for(host, limits, program)))
+            self._channel.send(msgspec.msgpack.encode(setup_for(workers, limits, program)))
 
     def ready(self) -> Ready:
         if self._ready:

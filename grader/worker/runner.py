@@ -19,7 +19,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from grader.worker import scratch
-from grader.worker.clues import clue
+from grader.worker.exception_advice import advice_on
 from grader.worker.messages import (
     MAX_FRAMES,
     MAX_TEXT,
@@ -102,7 +102,7 @@ class Runner:
         # torch raises NotImplementedError too; only the student's own `raise` means "to do".
         raised_here = own and own[-1] is entries[-1] and _stopped_at_raise(own[-1])
         try:
-            text = str(error) + clue(error, own)
+            text = str(error) + advice_on(error, own)
             text = self._scrub(text[: 10 * MAX_TEXT])[:MAX_TEXT]
         except Exception:
             text = ""

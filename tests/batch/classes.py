@@ -12,15 +12,15 @@ from contextlib import closing, nullcontext
 from click.testing import CliRunner
 from support import ROOT, reference_source
 
-from grader.batch.download.layout import Reader
-from grader.batch.download.sorting import Sorter
-from grader.batch.run import Order, run_batch
+from grader.classroom.batch.run import Order, run_batch
+from grader.classroom.download.layout import Reader
+from grader.classroom.gradebook.store import open_gradebook
+from grader.classroom.sheets.roster import read_roster
 from grader.cli.main import main
+from grader.core.record import Record
 from grader.course.course import load_course
-from grader.gradebook.sheets.roster import read_roster
-from grader.gradebook.store import open_gradebook
+from grader.intake.sorting import Sorter
 from grader.judging.jobs import Settings, Started
-from grader.result.record import Record
 
 EX01, EX03 = reference_source("ex01"), reference_source("ex03")
 

@@ -50,7 +50,7 @@ def test_a_rerun_loads_neither_judges_nor_templates(sample):
     assert "0 graded now, 12 unchanged" in run.stderr
     assert list(map(json.loads, run.stdout.splitlines())) == list(results(out).values())
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert "grader.batch.run" in imported
+    assert "grader.classroom.batch.run" in imported
     assert not imported & {"torch", "grader.judging.pool", "jinja2", "rich"}
 
 

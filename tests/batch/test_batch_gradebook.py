@@ -16,8 +16,8 @@ from classes import (
     write,
 )
 
-from grader.errors import UsageError
-from grader.gradebook import store
+from grader.classroom.gradebook import store
+from grader.core.errors import UsageError
 
 FILES = {"al/ex01.py": EX01, "al/ex03.py": scoring(7), "bo/ex03.py": scoring(5)}
 

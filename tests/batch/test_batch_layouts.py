@@ -6,12 +6,12 @@ from zoneinfo import ZoneInfo
 import pytest
 from classes import EX01, EX03, write, zipped
 
-from grader.batch.download.layout import Reader
-from grader.batch.download.sorting import Sorter
+from grader.classroom.download.layout import Reader
+from grader.classroom.gradebook.people import Person
+from grader.core import limits
+from grader.core.errors import Unreadable, UsageError
 from grader.course.course import load_course
-from grader.errors import Unreadable, UsageError
-from grader.gradebook.people import Person
-from grader.submission import limits
+from grader.intake.sorting import Sorter
 
 GRADESCOPE_INDEX = """\
 ---

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 from classes import command, copy_course, pretend_batch, results, scoring, set_policy, write
 
+from grader.classroom.gradebook.ledger import rules_of
+from grader.core.errors import UsageError
 from grader.course.course import load_course
-from grader.errors import UsageError
-from grader.gradebook.ledger import rules_of
 
 POLICY = """\
 policy:

@@ -3,7 +3,7 @@
 import pytest
 from classes import ReadingJudges, pretend_batch, scoring, write
 
-from grader.result.record import CheckResult, NamedMistake, Record
+from grader.core.record import CheckResult, NamedMistake, Record
 
 HOSTILE = "<img src=x onerror=alert(1)> #1?"
 

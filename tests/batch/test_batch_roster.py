@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.errors import UsageError
-from grader.gradebook.model import Student
-from grader.gradebook.people import Directory, Person
-from grader.gradebook.sheets.roster import read_roster, with_roster
+from grader.classroom.gradebook.model import Student
+from grader.classroom.gradebook.people import Directory, Person
+from grader.classroom.sheets.roster import read_roster, with_roster
+from grader.core.errors import UsageError
 
 CLEAN = 'id,name\n007,"Núñez, José"\n8,Tove Berg\n'
 

@@ -5,7 +5,7 @@ from classes import EX01, EX03, ReadingJudges, pretend_batch, write
 from support import exercise, reference_source
 from tiny import notebook
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 
 EX05 = reference_source("ex05")
 STUB01, STUB03 = (exercise(name).stub.read_text() for name in ("ex01", "ex03"))

@@ -39,15 +39,15 @@ def test_grading_in_an_empty_folder(repository, tmp_path, source):
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     python = prefix / "bin/python"
     subprocess.run([python, *PIP[1:], "install", *OFFLINE, "-I", requirement], check=True)
-    (desk := tmp_path / "desk").mkdir()
+    (workspace := tmp_path / "workspace").mkdir()
 
     def grade(text):
-        (desk / "answer.py").write_text(text)
+        (workspace / "answer.py").write_text(text)
         command = [prefix / "bin/grade", "ex03", "answer.py", "--json"]
-        return json.loads(subprocess.run(command, cwd=desk, capture_output=True).stdout)
+        return json.loads(subprocess.run(command, cwd=workspace, capture_output=True).stdout)
 
     assert grade(reference_source("ex03"))["score"] == 10
-    assert (desk / "reports/ex03.html").is_file()
+    assert (workspace / "reports/ex03.html").is_file()
     if source == "git":
         wrong = grade(mistaken_source("ex03", "zero-grad-missing"))
         assert [mistake["id"] for mistake in wrong["mistakes"]] == ["zero-grad-missing"]

@@ -4,7 +4,7 @@ import pytest
 from support import grade
 from tiny import RIGHT, write_course
 
-from grader.validation.mutants import mutants_of
+from grader.authoring.validation.mutants import mutants_of
 
 
 def test_a_sound_course_is_proved(tiny_course):

@@ -2,7 +2,7 @@ import torch
 from pytest import approx
 from support import job, reference, reference_source
 
-from grader.result.record import Curves
+from grader.core.record import Curves
 
 X = torch.tensor([[1.0], [2.0], [3.0]])
 

@@ -1,7 +1,7 @@
 from support import ROOT
 
+from grader.authoring.release.keys import ready_made_file
 from grader.course.course import load_course
-from grader.workspace.keys import ready_made_file
 
 
 def test_every_exercise_has_a_current_key():

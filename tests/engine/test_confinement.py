@@ -11,9 +11,9 @@ import pytest
 from support import GRADE, has_ended, wait_until
 from tiny import RIGHT, SECRET, answer, attempting, doubling, result_of, write_course
 
+from grader.core.student_view import for_student
 from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
-from grader.result.student_view import for_student
 from grader.sandbox.policy import confinement_hiding
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")

@@ -3,7 +3,7 @@ import torch
 from support import ROOT, grade
 from tiny import RIGHT, answer, doubling, result_of
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
 from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
 

@@ -4,10 +4,10 @@ import psutil
 import pytest
 from tiny import RIGHT, SECRET, answer, doubling, statuses, write_course
 
-from grader.errors import UsageError
+from grader.core.errors import UsageError
+from grader.core.student_view import for_student
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
-from grader.result.student_view import for_student
 
 WRONG = RIGHT.replace("2 * x", "3 * x")
 

@@ -14,7 +14,7 @@ from grader import (
 )
 from grader.checking.experiment import prepare_experiment
 from grader.checking.failure import CheckFailed
-from grader.errors import AuthorError
+from grader.core.errors import AuthorError
 from grader.worker.wire import Opaque
 
 COLUMN = torch.tensor([[1.0], [2.0]])

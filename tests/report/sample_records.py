@@ -2,7 +2,7 @@
 
 import math
 
-from grader.result.record import (
+from grader.core.record import (
     CheckResult,
     Curves,
     Gradients,

@@ -6,10 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sample_records import curves, series
 
+from grader.core.record import Gradients
 from grader.report.axis import step_axis, value_axis
 from grader.report.chart import lay_out
 from grader.report.gradient_table import tabulate
-from grader.result.record import Gradients
 
 
 def labels(axis):

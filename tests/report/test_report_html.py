@@ -6,9 +6,9 @@ import pytest
 import sample_records as samples
 from sample_records import check, record
 
+from grader.core.record import Location, Source
+from grader.core.student_view import for_student
 from grader.report.html import render_report
-from grader.result.record import Location, Source
-from grader.result.student_view import for_student
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ def test_the_views_import_no_numerical_library():
 
 def test_a_damaged_or_unwritable_cache_of_templates_changes_nothing(tmp_path):
     program = (
-        "from grader.report.html import render_report; from grader.result.record import Record;"
+        "from grader.report.html import render_report; from grader.core.record import Record;"
         "record = Record(exercise='e', title='<', status='graded', score=0, max_score=1);"
         "print(render_report(record))"
     )

@@ -8,9 +8,9 @@ import types
 import pytest
 import yaml
 
+from grader.core.submission import Submission
 from grader.course.exercise import Exercise
-from grader.submission.model import Submission
-from grader.submission.program import prepare
+from grader.loading.prepare import prepare
 
 
 class Loaded:

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from grader.errors import Unreadable
-from grader.submission import limits
-from grader.submission.model import Submission
+from grader.core import limits
+from grader.core.errors import Unreadable
+from grader.core.submission import Submission
 
 F = "def f(x):\n    return x + 1\n"
 STUB = "def f(x):\n    raise NotImplementedError\n"

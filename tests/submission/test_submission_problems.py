@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.submission.model import Submission
-from grader.submission.program import prepare
+from grader.core.submission import Submission
+from grader.loading.prepare import prepare
 
 LOSSES = {"names": ["torch.nn.*Loss", "torch.nn.functional.*_loss"], "reason": "Write it out."}
 OPTIM = {"names": ["torch.optim"], "reason": "By hand."}

@@ -10,10 +10,10 @@ import zipfile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grader.errors import Unreadable
-from grader.submission.files.archive import submission_from_bytes
-from grader.submission.model import Submission
-from grader.submission.program import prepare
+from grader.core.errors import Unreadable
+from grader.core.submission import Submission
+from grader.intake.archive import submission_from_bytes
+from grader.loading.prepare import prepare
 
 seeded = settings(
     max_examples=int(os.environ.get("LOADER_EXAMPLES", 100)),
@@ -118,9 +118,9 @@ def test_the_program_is_the_same_under_any_hash_seed_and_imports_are_light(exerc
     script = f"""
 import pathlib, sys
 from grader.course.exercise import Exercise
-from grader.submission.model import Submission
-from grader.submission.program import prepare
-import grader.submission.read
+from grader.core.submission import Submission
+from grader.loading.prepare import prepare
+import grader.intake.read
 exercise = Exercise(pathlib.Path({str(exercise_with().folder)!r}))
 program = prepare(Submission({{"ex03.py": {text.encode()!r}}}), exercise)
 assert not {{"torch", "IPython", "nbformat"}} & set(sys.modules)

@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
-from grader.errors import Unreadable, UsageError
-from grader.submission import limits
-from grader.submission.files.archive import submission_from_bytes
-from grader.submission.read import read_submission
+from grader.core import limits
+from grader.core.errors import Unreadable, UsageError
+from grader.intake.archive import submission_from_bytes
+from grader.intake.read import read_submission
 
 F = b"def f(x):\n    return x + 1\n"
 CLUTTER = dict.fromkeys(

@@ -6,11 +6,11 @@ import os
 import sys
 from pathlib import Path
 
+from grader.core.submission import Submission
 from grader.course.course import load_course
 from grader.course.mistakes import load_catalogue
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
-from grader.submission.model import Submission
 
 
 def judges(root, size=1, **settings):

@@ -6,10 +6,10 @@ import pytest
 from known_answers import job_of, judges
 from support import ROOT
 
+from grader.authoring.scaffold import add_exercise
+from grader.authoring.validation.validate import Scope, prove
 from grader.course.course import load_course
 from grader.course.exercise import Exercise
-from grader.validation.validate import Scope, prove
-from grader.workspace.scaffold import add_exercise
 
 EXAMPLE = ROOT / "examples/softmax-course"
 COMPARISON = "assert_close(student.center(x), reference.center(x))"

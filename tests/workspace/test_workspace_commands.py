@@ -7,8 +7,8 @@ import shlex
 import pytest
 from support import exercise, grade, job, mistaken_source, reference_source
 
+from grader.core.errors import UsageError
 from grader.course.course import load_course
-from grader.errors import UsageError
 
 STUB = "exercises/ex03_batched_training/ex03.py"
 

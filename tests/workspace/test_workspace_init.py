@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from support import ROOT
 
-from grader.cli.desk import Desk
+from grader.authoring.release.starter import starter_notebook
 from grader.course.course import load_course
-from grader.workspace.starter import starter_notebook
+from grader.student.workspace import Workspace
 
 EX03 = "exercises/ex03_batched_training"
 
@@ -121,13 +121,13 @@ def test_a_new_starter_never_takes_the_place_of_an_answer(run, course, workspace
     ex03 = load_course(workspace).exercise("ex03")
     ex03.stub.write_text("my answer")
     assert "1 added" in run("init", workspace, "--notebooks", cwd=course).output
-    assert Desk(load_course(workspace)).working_copy(ex03) == ex03.stub
+    assert Workspace(load_course(workspace)).working_copy(ex03) == ex03.stub
 
     notebook = ex03.stub.with_suffix(".ipynb")
     notebook.write_text(notebook.read_text().replace("raise NotImplementedError", "return 1"))
     ex03.stub.unlink()
     assert "1 added" in run("init", workspace, cwd=course).output
-    assert Desk(load_course(workspace)).working_copy(ex03) == notebook
+    assert Workspace(load_course(workspace)).working_copy(ex03) == notebook
 
 
 @pytest.mark.parametrize("exercise", load_course(ROOT).exercises, ids=lambda e: e.id)

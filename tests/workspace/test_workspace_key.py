@@ -15,12 +15,12 @@ import torch
 from known_answers import job_of, judges, verdicts
 from support import ROOT, exercise, grade, job, mistaken_source, reference_source
 
+from grader.checking.answer_key.practice import read_practice_key
+from grader.checking.answer_key.shipped import ShippedSolution
 from grader.checking.inputs import Inputs, derive_seed
-from grader.checking.practice import read_practice_key
-from grader.checking.shipped import ShippedSolution
+from grader.core.errors import GraderFault, UsageError
 from grader.course.course import load_course
-from grader.errors import GraderFault, UsageError
-from grader.sandbox.worker import Host
+from grader.sandbox.worker import WorkerSettings
 from grader.worker.wire import origin_of, pack, unpack
 
 WHOLE_COURSE = "GRADER_TEST_WHOLE_COURSE"
@@ -92,7 +92,7 @@ def first_call(pristine, device):
     rng = Inputs(derive_seed(0, "ex03", case))
     n, d = rng.sizes(2, low=3)  # drawn as the check draws them
     x, _, weight, bias = (rng.nonzero(*shape) for shape in [(n, d), (n, 1), (d, 1), ()])
-    solution = ShippedSolution(ex03, 0, Host(None, device, None))
+    solution = ShippedSolution(ex03, 0, WorkerSettings(None, device, None))
 
     def answer(*args):
         return solution.answer(f"{case}#0", b"", pack((("predict", [*args], {}), {})), 0)

@@ -5,8 +5,8 @@ import pytest
 from nbclient import NotebookClient
 from support import mistaken_source, reference_source
 
+from grader.authoring.release.starter import starter_notebook
 from grader.course.course import load_course
-from grader.workspace.starter import starter_notebook
 
 # The fork server, and its first child, which is the judge.
 SERVERS = """

@@ -9,9 +9,9 @@ import textwrap
 import pytest
 from support import ROOT
 
+from grader.authoring.release.leaks import find_copies
 from grader.course.course import load_course
-from grader.workspace.leaks import find_copies
-from grader.workspace.tree import read_tree
+from grader.course.files import read_tree
 
 
 def as_notebook(source):

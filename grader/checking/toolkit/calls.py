@@ -20,7 +20,7 @@ from grader.checking.toolkit.values import (
     is_close,
     to_float64,
 )
-from grader.result.record import Gradients
+from grader.core.record import Gradients
 from grader.worker import probes
 
 _ENTRIES_SHOWN = 24

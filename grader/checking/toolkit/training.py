@@ -17,7 +17,7 @@ from grader.checking.toolkit.values import (
     sentence,
     to_float64,
 )
-from grader.result.record import Curves, Series
+from grader.core.record import Curves, Series
 
 _POINTS_SHOWN = 300
 _SERIES_SHOWN = 12

@@ -1,0 +1,1 @@
+"""The author's door: new exercises, proofs and releases."""

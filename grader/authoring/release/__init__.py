@@ -1,0 +1,1 @@
+"""The students' copy of a course, and the search for what must not be in it."""

@@ -1,0 +1,60 @@
+"""Finds right answers among files that are meant for students, however they are written."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from grader.core.errors import GraderFault, Unreadable
+from grader.core.submission import Submission
+from grader.course.course import Course
+from grader.course.exercise import Exercise
+from grader.course.files import Files
+from grader.judging.jobs import Job
+from grader.judging.pool import JudgePool
+from grader.source.parse import Unparsed, parse_file
+from grader.source.paths import is_code
+from grader.source.stubs import is_stub
+from grader.source.syntax import Def
+
+
+def find_solved(course: Course, files: Files, root: Path, pool: JudgePool) -> Iterator[str]:
+    """Each written definition takes its namesake's place in the reference, and is graded."""
+    jobs = [
+        (f"{root / name} holds a right answer for `{function}` of {exercise.id}.", job)
+        for name, content in files.items()
+        for exercise in _owners(course, PurePosixPath(name))
+        for function, job in _grafts(exercise, name, content)
+    ]
+    for sentence, record in pool.grade_all(jobs):
+        if record.status == "ungraded":
+            raise GraderFault(record.message)
+        if record.all_passed:
+            yield sentence
+
+
+def _owners(course: Course, path: PurePosixPath) -> list[Exercise]:
+    """The exercise in whose folder a file lies. A file outside them all could answer any."""
+    if not is_code(path.name.removesuffix("~").removesuffix(".bak").removesuffix(".orig")):
+        return []
+    return [e for e in course.exercises if e.folder.name in path.parts] or list(course.exercises)
+
+
+def _grafts(exercise: Exercise, name: str, content: bytes) -> Iterator[tuple[str, Job]]:
+    try:
+        statements = parse_file(name, content).statements
+    except Unreadable:
+        return
+    nodes = [node for _, node in statements if not isinstance(node, Unparsed)]
+    last = {node.name: node for node in nodes if isinstance(node, Def)}
+    for function in exercise.signatures:
+        if function in last and not is_stub(last[function]):
+            others = exercise.signatures.keys() - {function}
+            own = [node for node in nodes if getattr(node, "name", None) not in others]
+            source = (
+                exercise.reference.read_bytes() + f"\n{ast.unparse(ast.Module(own, []))}".encode()
+            )
+            answer = Submission({exercise.stub.name: source}, exercise.stub.name)
+            yield (
+                function,
+                Job(exercise=exercise.folder.name, submission=answer, stop_at_failure=True),
+            )

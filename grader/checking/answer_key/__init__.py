@@ -1,0 +1,1 @@
+"""What the reference returns and how each known mistake fails: computed, cached or shipped."""

@@ -1,0 +1,1 @@
+"""The instructor's door: a batch, its gradebook, pages and uploads."""

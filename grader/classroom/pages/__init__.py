@@ -1,0 +1,1 @@
+"""Views of a class: its report, its summary and each student's pages."""

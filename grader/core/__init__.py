@@ -1,0 +1,1 @@
+"""What every part shares: the record, messages, errors and limits."""

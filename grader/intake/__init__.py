@@ -1,0 +1,1 @@
+"""From folders and zips to submissions, and to the file that is the answer."""

@@ -1,0 +1,43 @@
+"""The files that the worker finds in its working folder."""
+
+import posixpath
+
+from grader.loading.modules import Modules
+from grader.source.libraries import is_library
+from grader.source.paths import is_code
+
+_IMPORTABLE = (".py", ".pyc", ".pyd", ".so")
+_LOADED_BY_TOOLS = ("conftest", "sitecustomize", "usercustomize", "matplotlibrc")
+_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
+
+
+def workspace(modules: Modules) -> tuple[dict[str, bytes], dict[str, str]]:
+    """The answer's folder without whatever could replace a library, and each module's file."""
+    folder = posixpath.dirname(modules.answer)
+    prefix = f"{folder}/" if folder else ""
+    inside = {p.removeprefix(prefix): d for p, d in modules.files.items() if p.startswith(prefix)}
+    folders = {path[:i] for path in inside for i, letter in enumerate(path) if letter == "/"}
+    files = {p: data for p, data in inside.items() if p not in folders and _is_harmless(p)}
+    homes = {}
+    for name, module in modules.by_name.items():
+        path = module.file.removeprefix(prefix)
+        if not module.file.startswith(prefix) or path not in files:
+            path = f"{name[:50]}.py"
+            while path in folders:
+                path = f"_{path}"
+            files.setdefault(path, b"")
+        homes[name] = path
+    return files, homes
+
+
+def _is_harmless(path: str) -> bool:
+    parts = path.split("/")
+    if (
+        max(len(p.encode()) for p in parts) > _MAX_NAME_BYTES
+        or len(path.encode()) > _MAX_PATH_BYTES
+    ):
+        return False  # no file system takes it
+    if is_code(path) and not path.endswith(".py"):
+        return False  # a notebook, whose outputs can be huge
+    top = parts[0].partition(".")[0]
+    return top not in _LOADED_BY_TOOLS and not (path.endswith(_IMPORTABLE) and is_library(top))

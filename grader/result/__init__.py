@@ -1,1 +1,0 @@
-"""The result record, of which every output is a view."""

@@ -1,0 +1,148 @@
+"""A .py file or a notebook, as one list of top-level statements."""
+
+import ast
+import posixpath
+import re
+import warnings
+from dataclasses import dataclass, field
+
+from grader.core import limits
+from grader.core.errors import Unreadable
+from grader.core.record import Source
+from grader.source import cells, magics
+
+TOO_DEEP = "the code is nested too deeply"
+_CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)(.*)\n?")
+
+
+class Unparsed(ast.stmt):
+    """Stands for a cell, or a helper file, with a syntax error at `lineno`."""
+
+    text: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    source: Source
+    text: str
+    offset: int = 0  # lines of the source above the text
+
+
+@dataclass
+class Parsed:
+    statements: list[tuple[Source, ast.stmt]] = field(default_factory=list)
+    magics: list[tuple[Source, int]] = field(default_factory=list)  # lines that were dropped
+    written: dict[str, list[Cell]] = field(default_factory=dict)  # by %%writefile
+    size: int = 0
+
+
+def parse_file(name: str, data: bytes, *, is_helper: bool = False) -> Parsed:
+    """A syntax error makes a .py answer Unreadable. Elsewhere it yields an Unparsed."""
+    cells.refuse_other_formats(name, data)
+    if cells.is_notebook(name, data):
+        found = [Cell(source, source.text) for source in cells.code_cells(name, data)]
+        _check_size(name, sum(len(cell.text) + 1 for cell in found))
+        return parse_cells(found)
+    _check_size(name, len(data))
+    with warnings.catch_warnings(action="ignore"):
+        source = Source(name, cells.python_text(name, data))
+        parsed = Parsed(size=len(data))
+        error = _add_python(parsed, Cell(source, magics.restore_colab(source.text)), is_cell=False)
+    if error and not is_helper:
+        line = "".join(source.text.split("\n")[error.lineno - 1 : error.lineno]).strip()
+        shown = f"\n    {line[:200]}" if line and line.isprintable() else ""
+        raise Unreadable(f"{name}, line {error.lineno}: {error.message}{shown}")
+    return parsed
+
+
+def parse_cells(found: list[Cell]) -> Parsed:
+    parsed = Parsed(size=sum(len(cell.text) for cell in found))
+    with warnings.catch_warnings(action="ignore"):
+        for cell in found:
+            _add_cell(parsed, cell)
+    return parsed
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, RecursionError | MemoryError):
+        return f"SyntaxError: {TOO_DEEP}"
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}"
+    return f"SyntaxError: {error}"
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > limits.SOURCE_BYTES:
+        limit = limits.megabytes(limits.SOURCE_BYTES)
+        raise Unreadable(f"{name} holds more than the limit of {limit} of code.")
+
+
+def _add_cell(parsed: Parsed, cell: Cell) -> None:
+    position, offset = 0, cell.offset
+    while magic := _CELL_MAGIC.match(cell.text, position):
+        position = magic.end()
+        offset += magic[0].rstrip("\n").count("\n") + 1
+        if magic[1] in magics.PYTHON_MAGICS:
+            continue
+        words = magic[2].split()
+        if magic[1] in ("writefile", "file") and words and words[-1].strip("'\"").endswith(".py"):
+            parts = parsed.written.setdefault(posixpath.normpath(words[-1].strip("'\"")), [])
+            if not {"-a", "--append"} & set(words):
+                parts.clear()
+            parts.append(Cell(cell.source, cell.text[position:], offset))
+        else:
+            parsed.magics.append((cell.source, offset))
+        return
+    _add_python(parsed, Cell(cell.source, cell.text[position:], offset), is_cell=True)
+
+
+def _add_python(parsed: Parsed, cell: Cell, is_cell: bool) -> Unparsed | None:
+    try:
+        text, tree = _parse(cell.text, is_cell)
+        if cell.offset:
+            ast.increment_lineno(tree, cell.offset)
+        if "get_ipython" in text:
+            _add_without_magics(parsed, cell.source, tree)
+        else:
+            parsed.statements += [(cell.source, node) for node in tree.body]
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        line = getattr(error, "lineno", None)
+        line = line or cell.text.count("\n", 0, max(0, cell.text.find("\0"))) + 1
+        node = Unparsed()
+        node.lineno = node.end_lineno = cell.offset + line
+        node.text, node.message = cell.text, describe(error)
+        parsed.statements.append((cell.source, node))
+        return node
+    return None
+
+
+def _parse(text: str, is_cell: bool) -> tuple[str, ast.Module]:
+    try:
+        return text, ast.parse(text)
+    except SyntaxError:
+        if is_cell and re.match(r"\n*+([ \t]|>>>|In \[)|(#.*\n)++[ \t]", text):
+            text = magics.without_prompts(text)
+        text = magics.translate(text)
+        return text, ast.parse(text)
+
+
+def _add_without_magics(parsed: Parsed, source: Source, tree: ast.Module) -> None:
+    remover = magics.MagicRemover()
+    lines: list[str] = []
+    for node in tree.body:
+        match magics.magic_call(node.value) if isinstance(node, ast.Expr) else None:
+            case ("run_cell_magic", [name, arguments, body]):
+                lines = lines or source.text.split("\n")
+                text = f"%%{name} {arguments}\n{body}".encode(errors="replace").decode()
+                if name not in (*magics.PYTHON_MAGICS, "writefile", "file"):
+                    remover.lines.append(node.lineno)
+                elif "".join(lines[node.lineno - 1 : node.lineno]).startswith("#"):
+                    _add_cell(parsed, Cell(source, text, node.lineno - 1))
+                else:  # nbconvert packs the cell into one line, so it is shown by itself
+                    unpacked = Source(f"{source.name}, cell at line {node.lineno}", text)
+                    _add_cell(parsed, Cell(unpacked, text))
+            case _:
+                kept = remover.visit(ast.Module([node], [])).body
+                parsed.statements += [(source, statement) for statement in kept]
+    parsed.magics += [(source, line) for line in remover.lines]

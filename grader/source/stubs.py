@@ -1,0 +1,35 @@
+"""Telling a definition that was written from one that was left as it came."""
+
+import ast
+
+from grader.source.syntax import Function, dotted
+
+_ABSTRACT = ("object", "Module", "Dataset", "IterableDataset", "Optimizer")
+
+
+def is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, Function):
+        return all(_is_filler(s) or _is_bare_super_call(s) for s in node.body)
+    if not isinstance(node, ast.ClassDef):
+        return False
+    if not all(is_stub(s) or _is_filler(s) for s in node.body):
+        return False
+    # `class Rows(TensorDataset): pass` is a whole answer.
+    inherits_nothing = all("".join(dotted(base)[-1:]) in _ABSTRACT for base in node.bases)
+    return inherits_nothing or any(isinstance(n, ast.Raise) for n in ast.walk(node))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Raise(ast.Call(ast.Name(name)) | ast.Name(name)):
+            return name in ("NotImplementedError", "NotImplemented")
+    return False
+
+
+def _is_bare_super_call(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__"), [], [])):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The student's door: a workspace, hints, watching and notebooks."""

@@ -1,0 +1,56 @@
+"""A judge that stays up while someone works, and is replaced when the course changes under it."""
+
+import contextlib
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.core.record import Record
+from grader.course.exercise import MANIFEST, Exercise
+from grader.judging.jobs import Job, Settings
+from grader.judging.pool import JudgePool
+
+Stamp = list[tuple[Path, int, int]]
+
+
+class StandingJudge:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = replace(settings, stand_by=True)
+        self._stack = contextlib.ExitStack()
+        self._pool: JudgePool | None = None
+        self._stamps: dict[Exercise, Stamp] = {}
+
+    def start(self) -> JudgePool:
+        """Raises UsageError if the settings cannot be met."""
+        if self._pool is None:
+            self._pool = self._stack.enter_context(JudgePool(self.settings))
+        self._pool.environment()
+        return self._pool
+
+    def grade(self, exercise: Exercise, job: Job) -> Record:
+        # A judge reads an exercise's checks and key once.
+        stamp = course_stamp(exercise)
+        if self._stamps.get(exercise, stamp) != stamp:
+            self.close()
+        self._stamps[exercise] = stamp
+        return self.start().grade(job)
+
+    def close(self) -> None:
+        self._pool = None
+        self._stamps.clear()
+        self._stack.close()
+
+
+def course_stamp(exercise: Exercise) -> Stamp:
+    """Changes with every file that grading reads, other than the answer."""
+    paths = [
+        *(exercise.public_checks, exercise.folder / MANIFEST, exercise.practice_key),
+        *(exercise.folder / "data").rglob("*"),
+        *exercise.solution_folder.glob("*.py"),
+        *exercise.solution_folder.parent.glob("*.py"),
+    ]
+    stamp = []
+    for path in sorted(paths):
+        with contextlib.suppress(OSError):
+            stamp.append((path, path.stat().st_mtime_ns, path.stat().st_size))
+    return stamp

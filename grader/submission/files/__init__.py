@@ -1,1 +1,0 @@
-"""Bytes and paths: archives, clutter, and modules on disk."""

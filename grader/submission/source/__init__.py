@@ -1,1 +1,0 @@
-"""From bytes to top-level statements, with the names that each binds and uses."""
