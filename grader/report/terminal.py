@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from grader.core.phrase import Message
 from grader.core.record import CheckResult, Location, Record
 from grader.report import summary
 from grader.report.text import code_spans, format_points, printable, shorten
@@ -156,7 +155,7 @@ def _location(screen: _Screen, location: Location) -> Text:
     return Text.assemble(screen.plain(f"{location}: "), screen.plain(line, "cyan"))
 
 
-def _write_notes(screen: _Screen, notes: list[Message]) -> None:
+def _write_notes(screen: _Screen, notes: Sequence[str]) -> None:
     if len(notes) > _MAX_NOTES + 1:
         notes = [*notes[:_MAX_NOTES], f"{len(notes) - _MAX_NOTES:,} more notes are in the report."]
     screen.gap()
