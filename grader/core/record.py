@@ -76,6 +76,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     output: str = ""  # what the code printed
     figures: list[Figure] = []
     mistake: str | None = None  # the id of the named mistake that explains this failure
+    passes_once_repaired: bool = False  # a fault elsewhere only blocked it
 
 
 class NamedMistake(Struct, frozen=True):
@@ -98,6 +99,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     location: Location
     evidence: Literal["exception", "timeout", "repair", "values"]
     message: Message
+    change: Message = NO_MESSAGE  # the kind of change that is needed, short of the fix
     mistake: str | None = None
     fix: Fix | None = None
 
