@@ -1,17 +1,24 @@
 """How a check says that it did not pass."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import CheckStatus, Location
+
+if TYPE_CHECKING:  # until every caller gives a Message
+    Form = str
+else:
+    Form = Message
 
 
 class Symptom(Struct, frozen=True):
     """What a failure looked like, without what depends on how the code was written."""
 
     place: tuple[int, ...] = ()  # the lines of the check that were running
-    form: str = ""  # a wrong type, shape, dtype or the like, in words
+    form: Form = NO_MESSAGE  # a wrong type, shape, dtype or the like
     values: tuple[float, ...] = ()  # the wrong numbers
     tolerance: float = 0.0  # relative, for comparing them
     raised: str = ""  # "ExceptionType: text"
@@ -22,7 +29,7 @@ class Symptom(Struct, frozen=True):
 
 @dataclass(eq=False)
 class CheckFailed(AssertionError):
-    message: str
+    message: str  # a Message; a plain string is taken as an author's words
     status: CheckStatus = "failed"
     expected: str = ""
     actual: str = ""
@@ -32,4 +39,4 @@ class CheckFailed(AssertionError):
     repeatable: bool = True
 
     def __str__(self) -> str:
-        return self.message
+        return str(self.message)

@@ -40,6 +40,14 @@ class Forbidden(Struct, frozen=True, forbid_unknown_fields=True):
     functions: tuple[Text, ...] = field(default=(), name="in")  # empty means all of them
 
 
+class ManualItem(Struct, frozen=True, forbid_unknown_fields=True):
+    """Something that a person marks, such as a written answer."""
+
+    id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
+    title: Text
+    points: Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
 class ExerciseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     title: Text
     # Signatures live here because students edit the stub in place.
@@ -48,12 +56,20 @@ class ExerciseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     forbidden: tuple[Forbidden, ...] = ()
     packages: tuple[Text, ...] = ()
     hints: tuple[Text, ...] = ()
+    manual: tuple[ManualItem, ...] = ()
+
+    def __post_init__(self) -> None:
+        ids = [item.id for item in self.manual]
+        for id in ids:
+            if ids.count(id) > 1:
+                raise ValueError(f"key `manual`: the id `{id}` is given twice")
 
 
 class CourseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1]
     title: Text
     policy: Policy | None = None
+    feedback: Literal["line", "kind", "fix"] | None = None  # how much of a finding students see
 
 
 class Signature(Struct, frozen=True):

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from grader.checking.failure import Symptom
+from grader.core.codec import from_msgpack, to_msgpack
 from grader.course.exercise import Exercise
 from grader.course.fingerprint import fingerprint
 from grader.worker.messages import Packed
@@ -46,7 +47,7 @@ class AnswerKey:
                 data = file.read()
             if checksum == hashlib.sha256(data).digest():
                 self._checksum = checksum
-                stored = msgspec.msgpack.decode(data, type=Entries)
+                stored = from_msgpack(data, Entries)
                 self.entries.answers = stored.answers | self.entries.answers
                 for label, symptoms in stored.symptoms.items():
                     self.entries.symptoms[label] = symptoms | self.entries.symptoms.get(label, {})
@@ -57,7 +58,7 @@ class AnswerKey:
         if not (self._path and self.changed):
             return
         self.changed = False
-        data = msgspec.msgpack.encode(self.entries)
+        data = to_msgpack(self.entries)
         with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:

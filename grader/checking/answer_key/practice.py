@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.checking.failure import Symptom
+from grader.core.codec import from_msgpack, to_msgpack
 from grader.core.errors import UsageError
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Catalogue, KnownVariant, Mistake, Variant
@@ -56,7 +57,7 @@ class PracticeKey(_Versioned, frozen=True):
     mistakes: list[ShippedMistake]
 
     def encode(self) -> bytes:
-        return gzip.compress(msgspec.msgpack.encode(self), mtime=0)
+        return gzip.compress(to_msgpack(self), mtime=0)
 
     def catalogue(self) -> Catalogue:
         mistakes, variants = [], []
@@ -97,7 +98,7 @@ def decode_key(content: bytes, path: Path) -> PracticeKey:
         data = gzip.decompress(content)
         if (found := msgspec.msgpack.decode(data, type=_Versioned).format) > FORMAT:
             raise UsageError(f"{path} has format {found}, which needs a newer torch-grader.")
-        return msgspec.msgpack.decode(data, type=PracticeKey)
+        return from_msgpack(data, PracticeKey)
     except (OSError, EOFError, zlib.error, msgspec.DecodeError):
         raise UsageError(f"{path} is damaged. {RESTORE}") from None
 
