@@ -11,6 +11,7 @@ import yaml
 from msgspec import Meta, Struct, field
 
 from grader.core.errors import UsageError
+from grader.core.student_view import Feedback
 from grader.course.policy import Policy
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -69,7 +70,7 @@ class CourseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1]
     title: Text
     policy: Policy | None = None
-    feedback: Literal["line", "kind", "fix"] | None = None  # how much of a finding students see
+    feedback: Feedback | None = None  # how much of a finding students see
 
 
 class Signature(Struct, frozen=True):
@@ -81,8 +82,12 @@ class Signature(Struct, frozen=True):
     defaults: int  # how many of the last parameters have a default
 
 
-def bare_manifest(title: str) -> str:
-    return yaml.safe_dump({"format": 1, "title": title}, allow_unicode=True)
+def bare_manifest(title: str, feedback: Feedback | None = None) -> str:
+    """The text of a course.yaml without the policy, which may name students."""
+    keys = {"format": 1, "title": title}
+    if feedback:
+        keys["feedback"] = feedback
+    return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
 def parse_signature(text: str) -> Signature:
