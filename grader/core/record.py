@@ -24,6 +24,7 @@ class Location(Struct, frozen=True):
     source: str  # the name of a Source
     line: int
     text: str
+    column: int = 0  # of a syntax error, from 1, in the line as written; 0 if unknown
 
     def __str__(self) -> str:
         return f"{self.source}, line {self.line}"
@@ -69,7 +70,9 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     message: Message = NO_MESSAGE
     case: str = ""  # the parameter id of a parametrized check
     tried: str = ""  # the call that was made, or what the experiment did
+    subject: str = ""  # the required name under test
     inputs: dict[str, str] = {}
+    shapes: dict[str, str] = {}  # each input in a few characters
     expected: str = ""
     actual: str = ""
     location: Location | None = None  # the line that raised, else where the function starts
@@ -99,6 +102,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     location: Location
     evidence: Literal["exception", "timeout", "repair", "values"]
     message: Message
+    check: str = ""  # the id of the public check that shows the fault
     change: Message = NO_MESSAGE  # the kind of change that is needed, short of the fix
     mistake: str | None = None
     fix: Fix | None = None

@@ -5,13 +5,17 @@ import posixpath
 import re
 import warnings
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from grader.core import limits
-from grader.core.errors import Unreadable
-from grader.core.record import Source
+from grader.core.errors import BadSyntax, Unreadable
+from grader.core.phrase import Message, verbatim
+from grader.core.record import Location, Source
+from grader.core.wording.source import Reading
 from grader.source import cells, magics
 
 TOO_DEEP = "the code is nested too deeply"
+COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)(.*)\n?")
 
 
@@ -19,7 +23,8 @@ class Unparsed(ast.stmt):
     """Stands for a cell, or a helper file, with a syntax error at `lineno`."""
 
     text: str
-    message: str
+    message: Message
+    column: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Parsed:
     statements: list[tuple[Source, ast.stmt]] = field(default_factory=list)
     magics: list[tuple[Source, int]] = field(default_factory=list)  # lines that were dropped
     written: dict[str, list[Cell]] = field(default_factory=dict)  # by %%writefile
+    prose: list[Source] = field(default_factory=list)  # a notebook's text cells
     size: int = 0
 
 
@@ -41,19 +47,32 @@ def parse_file(name: str, data: bytes, *, is_helper: bool = False) -> Parsed:
     """A syntax error makes a .py answer Unreadable. Elsewhere it yields an Unparsed."""
     cells.refuse_other_formats(name, data)
     if cells.is_notebook(name, data):
-        found = [Cell(source, source.text) for source in cells.code_cells(name, data)]
-        _check_size(name, sum(len(cell.text) + 1 for cell in found))
-        return parse_cells(found)
+        code, prose = cells.read_cells(name, data)
+        _check_size(name, sum(len(source.text) + 1 for source in code))
+        parsed = parse_cells([Cell(source, source.text) for source in code])
+        parsed.prose = prose
+        return parsed
     _check_size(name, len(data))
     with warnings.catch_warnings(action="ignore"):
         source = Source(name, cells.python_text(name, data))
         parsed = Parsed(size=len(data))
         error = _add_python(parsed, Cell(source, magics.restore_colab(source.text)), is_cell=False)
     if error and not is_helper:
-        line = "".join(source.text.split("\n")[error.lineno - 1 : error.lineno]).strip()
-        shown = f"\n    {line[:200]}" if line and line.isprintable() else ""
-        raise Unreadable(f"{name}, line {error.lineno}: {error.message}{shown}")
+        message = Reading.SYNTAX_ERROR(name=name, line=error.lineno, error=error.message)
+        raise BadSyntax(message, source, locate(source, error.lineno, error.column))
     return parsed
+
+
+def locate(source: Source, line: int, column: int = 0) -> Location:
+    """The line as the student wrote it. A number past either end is taken as that end."""
+    lines = _lines_of(source.text)
+    line = max(1, min(line, len(lines)))
+    return Location(source.name, line, lines[line - 1][:400].strip(), column)
+
+
+@lru_cache(maxsize=2)
+def _lines_of(text: str) -> list[str]:
+    return text.split("\n")
 
 
 def parse_cells(found: list[Cell]) -> Parsed:
@@ -64,18 +83,19 @@ def parse_cells(found: list[Cell]) -> Parsed:
     return parsed
 
 
-def describe(error: Exception) -> str:
+def describe(error: Exception) -> Message:
+    """One of COMPILE_ERRORS, in Python's words where it has some."""
     if isinstance(error, RecursionError | MemoryError):
-        return f"SyntaxError: {TOO_DEEP}"
+        return Reading.TOO_DEEP()
     if isinstance(error, SyntaxError):
-        return f"{type(error).__name__}: {error.msg}"
-    return f"SyntaxError: {error}"
+        return verbatim(f"{type(error).__name__}: {error.msg}")
+    return verbatim(f"SyntaxError: {error}")
 
 
 def _check_size(name: str, size: int) -> None:
     if size > limits.SOURCE_BYTES:
         limit = limits.megabytes(limits.SOURCE_BYTES)
-        raise Unreadable(f"{name} holds more than the limit of {limit} of code.")
+        raise Unreadable(Reading.TOO_MUCH_CODE(name=name, limit=limit))
 
 
 def _add_cell(parsed: Parsed, cell: Cell) -> None:
@@ -106,12 +126,13 @@ def _add_python(parsed: Parsed, cell: Cell, is_cell: bool) -> Unparsed | None:
             _add_without_magics(parsed, cell.source, tree)
         else:
             parsed.statements += [(cell.source, node) for node in tree.body]
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except COMPILE_ERRORS as error:
         line = getattr(error, "lineno", None)
         line = line or cell.text.count("\n", 0, max(0, cell.text.find("\0"))) + 1
         node = Unparsed()
         node.lineno = node.end_lineno = cell.offset + line
         node.text, node.message = cell.text, describe(error)
+        node.column = getattr(error, "offset", None) or 0
         parsed.statements.append((cell.source, node))
         return node
     return None

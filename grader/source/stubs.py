@@ -1,10 +1,13 @@
 """Telling a definition that was written from one that was left as it came."""
 
 import ast
+import re
 
 from grader.source.syntax import Function, dotted
 
 _ABSTRACT = ("object", "Module", "Dataset", "IterableDataset", "Optimizer")
+_SEEMS_DEFINED = re.compile(r"^([ \t]*+)(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)
+_SEEMS_BOUND = re.compile(r"^(?:from \S++ )?import (.*)|^([\w, ]++)(?::[^=\n]*+)?=", re.MULTILINE)
 
 
 def is_stub(node: ast.stmt) -> bool:
@@ -33,3 +36,15 @@ def _is_bare_super_call(node: ast.stmt) -> bool:
         case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__"), [], [])):
             return True
     return False
+
+
+def seems_to_define(text: str) -> set[str]:
+    """The top-level functions and classes of text that does not parse."""
+    found = _SEEMS_DEFINED.findall(text)
+    margin = min((len(indent) for indent, _ in found), default=0)
+    return {name for indent, name in found if len(indent) == margin}
+
+
+def seems_to_bind(text: str) -> list[str]:
+    words = " ".join(" ".join(groups) for groups in _SEEMS_BOUND.findall(text))
+    return [name for _, name in _SEEMS_DEFINED.findall(text)] + re.findall(r"\w+", words)
