@@ -3,83 +3,160 @@
 import ast
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
 from grader.core.errors import Unreadable
+from grader.core.phrase import Message
 from grader.core.submission import Submission
+from grader.course.exercise import Exercise
+from grader.intake.imports import Import, ModuleIndex, imports_in
+from grader.source import cells
+from grader.source.parse import Unparsed, parse_file
+from grader.source.stubs import is_stub
+from grader.source.syntax import Def, assignments, dotted
 
-_DEFINITION = re.compile(rb"(?:def|class) +(\w+)")
-_IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., (]+")
-_UNFINISHED = "NotImplementedError"
+_DEFINITION = re.compile(r"(?:def|class) +(\w+)")
 
 
 class CodeFile(Struct, frozen=True, array_like=True):
-    defined: frozenset[str]  # of the names that the course requires
-    written: frozenset[str]  # those of them that are more than a stub
-    imports: frozenset[str]  # every word of its import lines
-    is_broken: bool
+    defined: frozenset[str] = frozenset()  # of the names that the course requires
+    written: frozenset[str] = frozenset()  # those of them that are more than a stub
+    imports: tuple[Import, ...] = ()
+    is_broken: bool = False
+    digest: str = ""  # of the code, without comments and layout where it parses
+
+    @property
+    def is_worked_on(self) -> bool:
+        return bool(self.written) or self.is_broken or not self.defined
 
 
-class Contents(Struct, frozen=True, array_like=True):
+class Contents(Struct, frozen=True, array_like=True, dict=True):
+    """All that sorting needs to know of a submission. It is small enough to keep."""
+
     digests: dict[str, str] = {}  # of every file, by path
     code: dict[str, CodeFile] = {}
-    notes: tuple[str, ...] = ()  # on files that were left out
+    notes: tuple[Message, ...] = ()  # on files that were left out
     problem: str = ""  # why none of it can be read
+
+    @cached_property
+    def modules(self) -> ModuleIndex:
+        return ModuleIndex(self.code)
+
+    def with_imports(self, paths: Iterable[str]) -> set[str]:
+        """These files and all that they import, directly or not."""
+        reached = set(paths)
+        pending = [path for path in reached if path in self.code]
+        while pending:
+            importer = pending.pop()
+            for found in self.code[importer].imports:
+                new = set(self.modules.files_of(found, importer)) - reached
+                reached |= new
+                pending += new
+        return reached
 
 
 def digests_of(submission: Submission) -> dict[str, str]:
-    return {path: hashlib.sha256(data).hexdigest()[:32] for path, data in submission.files.items()}
+    return {path: _digest(data) for path, data in submission.files.items()}
 
 
-def describe(
-    path: str, data: bytes, required: Collection[str], starts: Collection[str]
-) -> CodeFile:
-    """`starts` are the definitions that the stubs come with, from `starting_points`."""
-    from grader.source.parse import Unparsed, parse_file
-    from grader.source.stubs import is_stub
+def code_text(path: str, data: bytes) -> str:
+    """A file's code, without a notebook's outputs. Raises Unreadable."""
+    cells.refuse_other_formats(path, data)
+    if not cells.is_notebook(path, data):
+        return cells.python_text(path, data)
+    return "\n".join(source.text for source in cells.code_cells(path, data))
 
-    flat = data.replace(b"\0", b"")  # so that names show in UTF-16 too
-    words = re.findall(r"\w+", b" ".join(_IMPORT_LINE.findall(flat)).decode())
-    imports = frozenset(words[:2000])
-    try:
+
+class Describer:
+    """Describes files by the names that a course requires."""
+
+    def __init__(self, exercises: Sequence[Exercise]) -> None:
+        signatures = [s for exercise in exercises for s in exercise.signatures.values()]
+        self.vocabulary = frozenset(signature.name for signature in signatures)
+        self._variables = {s.name for s in signatures if "(" not in s.text}
+        self._stubs = [exercise.stub for exercise in exercises]
+
+    def describe(self, path: str, data: bytes, may_parse: bool) -> tuple[CodeFile, int]:
+        """Returns the description, and how much code was parsed for it."""
+        try:
+            text = code_text(path, data)
+        except Unreadable:
+            text = data.replace(b"\0", b"").decode(errors="replace")  # names show in UTF-16 too
+            return self._skim(text, is_broken=True), 0
+        if not may_parse or not any(name in text for name in self.vocabulary):
+            return self._skim(text, is_broken=False), 0
+        try:
+            return self._parse(path, data, text), len(text)
+        except Unreadable:
+            return self._skim(text, is_broken=True), len(text)
+
+    def _skim(self, text: str, is_broken: bool) -> CodeFile:
+        """What text seems to define, without parsing it."""
+        pieces = _DEFINITION.split(text)
+        bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+        defined = self.vocabulary.intersection(bodies)
+        written = frozenset(name for name in defined if "NotImplementedError" not in bodies[name])
+        return CodeFile(defined, written, imports_in(text), is_broken, _digest(text.encode()))
+
+    def _parse(self, path: str, data: bytes, text: str) -> CodeFile:
         parsed = parse_file(path, data)
-    except Unreadable:
-        names = frozenset(name for name in _seemingly_defined(flat) if name in required)
-        return CodeFile(names, names, imports, is_broken=True)
-    defined, written = set(), set()
-    texts = [cell.text for cells in parsed.written.values() for cell in cells]
-    may_be_unfinished = _UNFINISHED.encode() in flat
-    for node in _top_level(node for _, node in parsed.statements):
-        if isinstance(node, Unparsed):
-            texts.append(node.text)
-        elif (name := _name_bound(node)) in required:
-            defined.add(name)
-            if not (is_stub(node) or (may_be_unfinished and _shape(node) in starts)):
-                written.add(name)
-    written.update(n for n in _seemingly_defined("\n".join(texts).encode()) if n in required)
-    return CodeFile(frozenset(defined | written), frozenset(written), imports, is_broken=False)
+        nodes = [node for _, node in parsed.statements]
+        unparsed = [cell.text for saved in parsed.written.values() for cell in saved]
+        unparsed += [node.text for node in nodes if isinstance(node, Unparsed)]
+        skimmed = self._skim("\n".join(unparsed), is_broken=False)
+        defined, written = set(skimmed.defined), set(skimmed.written)
+        for node in _top_level(nodes):
+            for name, is_work in self._bindings(node):
+                if name in self.vocabulary:
+                    defined.add(name)
+                    if is_work and _shape(node) not in self._given:
+                        written.add(name)
+        digest = _digest("\n".join([*map(_shape, nodes), *unparsed]).encode())
+        return CodeFile(frozenset(defined), frozenset(written), imports_in(text), False, digest)
+
+    def _bindings(self, node: ast.stmt) -> Iterator[tuple[str, bool]]:
+        """Each name that a statement defines, and whether that could be a finished answer."""
+        if isinstance(node, Def):
+            yield node.name, not is_stub(node)
+        for target, value in assignments(node):
+            for part in target.elts if isinstance(target, ast.Tuple) else [target]:
+                name = "".join(dotted(part)[:1])
+                if name in self._variables:
+                    is_blank = isinstance(value, ast.Constant) and value.value in (None, ...)
+                    yield name, not is_blank
+                elif _may_be_function(value):
+                    yield name, True
+
+    @cached_property
+    def _given(self) -> set[str]:
+        """A stub may come partly written, and is still no work of the student's."""
+        stubs = (stub.read_bytes() for stub in self._stubs if stub.is_file())
+        return {shape for stub in stubs for shape in _shapes_of(stub)}
 
 
-def starting_points(stub: bytes) -> set[str]:
-    """A stub may come partly written, and is still no work of the student's."""
+def _may_be_function(value: ast.expr) -> bool:
+    """False for a demo's `train = load("train.csv")`, which merely has a required name."""
+    if isinstance(value, ast.Call):
+        return any(map(_may_be_function, value.args))  # such as a partial
+    return isinstance(value, ast.Lambda | ast.Name | ast.Attribute)
+
+
+@lru_cache(maxsize=256)
+def _shapes_of(stub: bytes) -> list[str]:
     try:
-        shapes = map(_shape, ast.parse(stub).body)
+        return [_shape(node) for node in ast.parse(stub).body]
     except (SyntaxError, ValueError):
-        return set()
-    return {shape for shape in shapes if _UNFINISHED in shape}
+        return []
 
 
 def _shape(node: ast.AST) -> str:
     try:
         return ast.dump(node)
-    except RecursionError:
-        return ""
-
-
-def _seemingly_defined(text: bytes) -> Iterator[str]:
-    return (found[1].decode() for found in _DEFINITION.finditer(text))
+    except (RecursionError, ValueError):
+        return "too large to compare"
 
 
 def _top_level(nodes: Iterable[ast.AST]) -> Iterator[ast.stmt]:
@@ -89,17 +166,9 @@ def _top_level(nodes: Iterable[ast.AST]) -> Iterator[ast.stmt]:
         node = pending.pop()
         if isinstance(node, ast.stmt):
             yield node
-        if not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.expr):
+        if not isinstance(node, Def | ast.expr):
             pending.extend(ast.iter_child_nodes(node))
 
 
-def _name_bound(node: ast.stmt) -> str:
-    match node:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-            return name
-        case ast.Assign(
-            [ast.Name(name) | ast.Attribute(ast.Name(name)), *_],
-            ast.Lambda() | ast.Name() | ast.Attribute() | ast.Call(),
-        ):
-            return name
-    return ""
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

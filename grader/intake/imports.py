@@ -1,0 +1,60 @@
+"""What a file imports, read from its text so that a syntax error hides nothing."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+_STATEMENT = re.compile(
+    r"(?m)(?:^|[;:])[ \t]*+(?:from *+([\w.]++) *+)?import\b *+(\([^()]*+\)|[^\n;]*+)"
+)
+_NAME = re.compile(r"([\w.]++|\*)(?:\s++as\s++(\w++))?")
+_MAX_IMPORTS = 2000
+
+
+class Import(Struct, frozen=True, array_like=True):
+    module: str  # with its leading dots, if it is relative
+    name: str = ""  # what `from` takes out of the module
+    bound: str = ""  # and what that is called here
+
+    @property
+    def level(self) -> int:
+        return len(self.module) - len(self.module.lstrip("."))
+
+    @property
+    def stems(self) -> list[str]:
+        """`from a.b import c` may run the files of `a`, `a/b` and `a/b/c`."""
+        parts = [part for part in f"{self.module}.{self.name}".split(".") if part.isidentifier()]
+        return ["/".join(parts[:end]) for end in range(1, len(parts[:32]) + 1)]
+
+
+def imports_in(text: str) -> tuple[Import, ...]:
+    found = []
+    for module, names in _STATEMENT.findall(re.sub(r"#.*|\\\n", " ", text)):
+        for name, alias in _NAME.findall(names):
+            found.append(Import(module, name, alias or name) if module else Import(name))
+    return tuple(dict.fromkeys(found))[:_MAX_IMPORTS]
+
+
+def distance(path: str, other: str) -> int:
+    """How many folders lie between two files."""
+    here, there = (posixpath.dirname(f"/{each}") for each in (path, other))
+    return 0 if here == there else posixpath.relpath(there, here).count("/") + 1
+
+
+class ModuleIndex:
+    """Finds the files that an import may mean, in any folder: sys.path may have been extended."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_ending: dict[str, list[str]] = {}
+        for path in sorted(path for path in paths if path.endswith(".py")):
+            parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+            for start in range(len(parts)):
+                self._by_ending.setdefault("/".join(parts[start:]), []).append(path)
+
+    def files_of(self, found: Import, importer: str) -> Iterator[str]:
+        for stem in found.stems:
+            others = [path for path in self._by_ending.get(stem, ()) if path != importer]
+            if others:
+                yield min(others, key=lambda path: distance(importer, path))
