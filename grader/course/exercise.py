@@ -18,7 +18,11 @@ class Exercise:
 
     @cached_property
     def id(self) -> str:
-        return self.folder.name.partition("_")[0]
+        """The folder's name up to its first underscore, or all of it if the checks are named so."""
+        name = self.folder.name
+        if (self.folder / f"test_{name}.py").is_file():
+            return name
+        return name.partition("_")[0]
 
     @cached_property
     def course_root(self) -> Path:

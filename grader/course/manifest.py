@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 
 from grader.core.errors import UsageError
 from grader.core.student_view import Feedback
+from grader.course.assignments import Assignments
 from grader.course.policy import Policy
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -58,6 +59,7 @@ class ExerciseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     packages: tuple[Text, ...] = ()
     hints: tuple[Text, ...] = ()
     manual: tuple[ManualItem, ...] = ()
+    stub_passes: tuple[Text, ...] = ()  # names of the checks that the untouched stub may pass
 
     def __post_init__(self) -> None:
         ids = [item.id for item in self.manual]
@@ -70,16 +72,18 @@ class CourseManifest(Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1]
     title: Text
     policy: Policy | None = None
+    assignments: Assignments | None = None
     feedback: Feedback | None = None  # how much of a finding students see
 
 
 class Signature(Struct, frozen=True):
-    """A function or class that the student must define."""
+    """A function, class or variable that the student must define."""
 
     name: str
     text: str
     parameters: tuple[str, ...]
     defaults: int  # how many of the last parameters have a default
+    is_variable: bool = False  # it was written without brackets
 
 
 def bare_manifest(title: str, feedback: Feedback | None = None) -> str:
