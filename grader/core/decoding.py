@@ -1,17 +1,30 @@
 """The encoding of text that does not declare one: a CSV file, or the names in a zip."""
 
 import codecs
+import re
+
+_EAST_ASIAN = ("gb18030", "cp932", "cp949", "big5hkscs")
+SHEET_ENCODINGS = ("cp1252", "cp1250", "cp1251", *_EAST_ASIAN, "utf-16", "utf-16-le", "utf-16-be")
+ZIP_ENCODINGS = ("cp437", *_EAST_ASIAN)
+
+# A few names say little, so the commonest encodings win a close call.
+_WEIGHTS = {"cp1252": 1.25, "cp437": 1.25, "gb18030": 1.25}
+_FIELD_BREAK = re.compile(rb"[,;\t\r\n/]")
 
 
-def likely_encoding(data: bytes, western: str) -> str:
-    """Unicode, else what Chinese Windows writes, else what `western` Windows does."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if data.count(0) > len(data) // 4:
-        return "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
-    if data.decode("utf-8", "ignore").encode() == data:
-        return "utf-8"
-    # An accent and the letter after it often pass for a rare Chinese character, not a common one.
-    foreign = "".join(c for c in data.decode("gb18030", "replace") if not c.isascii())
-    common = len(foreign.encode("gb2312", "ignore")) // 2
-    return "gb18030" if "\ufffd" not in foreign and common > 0.7 * len(foreign) else western
+def is_utf8(data: bytes) -> bool:
+    return data.decode("utf-8", "ignore").encode() == data and b"\0" not in data
+
+
+def likely_encoding(data: bytes, choices: tuple[str, ...]) -> str:
+    """Python's name for the one of `choices` that suits text which is not UTF-8."""
+    import chardet  # most runs never need it
+
+    if b"\0" not in data:
+        # Ids and e-mail addresses would drown out the names.
+        data = b",".join(field for field in _FIELD_BREAK.split(data) if not field.isascii())
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=choices, no_match_encoding=None
+    )
+    scores = {codecs.lookup(g["encoding"]).name: g["confidence"] for g in guesses if g["encoding"]}
+    return max(scores, key=lambda name: scores[name] * _WEIGHTS.get(name, 1), default=choices[0])

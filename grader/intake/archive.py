@@ -12,6 +12,7 @@ from grader.core.errors import Unreadable
 from grader.core.limits import megabytes
 from grader.core.phrase import verbatim
 from grader.core.submission import Submission
+from grader.core.wording.intake import Intake
 from grader.source.paths import (
     ENVIRONMENT_MARKS,
     is_code,
@@ -101,7 +102,7 @@ def submission_from_files(
     files = _unpacked(files, allowance or Allowance(), refusals, depth)
     if refusals and not any(map(is_code, files)):
         raise refusals[0]
-    left_out = [f"{error} It was left out." for error in refusals]
+    left_out = [error.message for error in refusals]
     return Submission(files, None, tuple(map(verbatim, [*notes, *left_out])))
 
 
@@ -126,5 +127,5 @@ def _unpacked(
             inner = {f"{path}/{k}": v for k, v in unzip(path, files[path], allowance).items()}
             result |= _unpacked(inner, allowance, refusals, depth + 1)
         except Unreadable as error:
-            refusals.append(error)
+            refusals.append(Unreadable(Intake.LEFT_OUT(path=path, reason=str(error))))
     return result

@@ -27,8 +27,8 @@ def choose_answer(submission: Submission, exercise: Exercise) -> Answer:
     files, named = submission.files, submission.answer
     paths = [path for path in files if is_code(path) or path == named]
     if not paths:
-        raise Unreadable(Intake.NO_CODE(files=listed(sorted(files))) if files else Intake.EMPTY())
-    if len(paths) == 1 and (named or _is_plainly_meant(paths[0], files[paths[0]], exercise)):
+        raise Unreadable(_why_no_code(submission))
+    if len(paths) == 1 and (named or _is_plainly_meant(paths[0], submission, exercise)):
         return Answer(files, paths[0], notes=submission.notes)
     sorter = Sorter(_exercises_beside(exercise))
     contents = Contents(dict.fromkeys(files, ""), sorter.code_of(submission), submission.notes)
@@ -45,11 +45,21 @@ def choose_answer(submission: Submission, exercise: Exercise) -> Answer:
     return Answer(files, best.path, best.elsewhere, chooser.rivals(best, passed_over), notes)
 
 
-def _is_plainly_meant(path: str, data: bytes, exercise: Exercise) -> bool:
+def _why_no_code(submission: Submission) -> Message:
+    if submission.notes:
+        return submission.notes[0]
+    if submission.files:
+        return Intake.NO_CODE(files=listed(sorted(submission.files)))
+    return Intake.EMPTY()
+
+
+def _is_plainly_meant(path: str, submission: Submission, exercise: Exercise) -> bool:
     """Spares parsing a lone file, which the loader does anyway."""
+    if submission.notes:
+        return False  # the real answer may have been left out
     if posixpath.basename(path).partition(".")[0] == exercise.id:
         return True
-    return all(name.encode() in data for name in exercise.signatures)
+    return all(name.encode() in submission.files[path] for name in exercise.signatures)
 
 
 def _exercises_beside(exercise: Exercise) -> list[Exercise]:

@@ -12,13 +12,12 @@ from grader.core.errors import Unreadable
 from grader.core.phrase import Message
 from grader.core.submission import Submission
 from grader.course.exercise import Exercise
-from grader.intake.imports import Import, ModuleIndex, imports_in
-from grader.source import cells
+from grader.intake.imports import Import, ModuleIndex, code_text, imports_in
 from grader.source.parse import Unparsed, parse_file
 from grader.source.stubs import is_stub
 from grader.source.syntax import Def, assignments, dotted
 
-_DEFINITION = re.compile(r"(?:def|class) +(\w+)")
+_DEFINITION = re.compile(r"(?:def|class) +(\w++) *+(?=[(:\n（]|$)")
 
 
 class CodeFile(Struct, frozen=True, array_like=True):
@@ -27,6 +26,7 @@ class CodeFile(Struct, frozen=True, array_like=True):
     imports: tuple[Import, ...] = ()
     is_broken: bool = False
     digest: str = ""  # of the code, without comments and layout where it parses
+    has_definitions: bool = False  # under any name
 
     @property
     def is_worked_on(self) -> bool:
@@ -62,14 +62,6 @@ def digests_of(submission: Submission) -> dict[str, str]:
     return {path: _digest(data) for path, data in submission.files.items()}
 
 
-def code_text(path: str, data: bytes) -> str:
-    """A file's code, without a notebook's outputs. Raises Unreadable."""
-    cells.refuse_other_formats(path, data)
-    if not cells.is_notebook(path, data):
-        return cells.python_text(path, data)
-    return "\n".join(source.text for source in cells.code_cells(path, data))
-
-
 class Describer:
     """Describes files by the names that a course requires."""
 
@@ -99,7 +91,8 @@ class Describer:
         bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
         defined = self.vocabulary.intersection(bodies)
         written = frozenset(name for name in defined if "NotImplementedError" not in bodies[name])
-        return CodeFile(defined, written, imports_in(text), is_broken, _digest(text.encode()))
+        digest = _digest(text.encode())
+        return CodeFile(defined, written, imports_in(text), is_broken, digest, bool(bodies))
 
     def _parse(self, path: str, data: bytes, text: str) -> CodeFile:
         parsed = parse_file(path, data)
@@ -115,7 +108,13 @@ class Describer:
                     if is_work and _shape(node) not in self._given:
                         written.add(name)
         digest = _digest("\n".join([*map(_shape, nodes), *unparsed]).encode())
-        return CodeFile(frozenset(defined), frozenset(written), imports_in(text), False, digest)
+        return CodeFile(
+            frozenset(defined),
+            frozenset(written),
+            imports_in(text),
+            digest=digest,
+            has_definitions=bool(_DEFINITION.search(text)),
+        )
 
     def _bindings(self, node: ast.stmt) -> Iterator[tuple[str, bool]]:
         """Each name that a statement defines, and whether that could be a finished answer."""

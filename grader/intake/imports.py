@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from grader.source import cells
+
 _STATEMENT = re.compile(
     r"(?m)(?:^|[;:])[ \t]*+(?:from *+([\w.]++) *+)?import\b *+(\([^()]*+\)|[^\n;]*+)"
 )
@@ -27,6 +29,14 @@ class Import(Struct, frozen=True, array_like=True):
         """`from a.b import c` may run the files of `a`, `a/b` and `a/b/c`."""
         parts = [part for part in f"{self.module}.{self.name}".split(".") if part.isidentifier()]
         return ["/".join(parts[:end]) for end in range(1, len(parts[:32]) + 1)]
+
+
+def code_text(path: str, data: bytes) -> str:
+    """A file's code, without a notebook's outputs. Raises Unreadable."""
+    cells.refuse_other_formats(path, data)
+    if not cells.is_notebook(path, data):
+        return cells.python_text(path, data)
+    return "\n".join(source.text for source in cells.code_cells(path, data))
 
 
 def imports_in(text: str) -> tuple[Import, ...]:

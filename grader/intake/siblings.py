@@ -1,72 +1,71 @@
 """The modules on disk that a single named file imports."""
 
-import ast
+import os
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from grader.core import limits
 from grader.core.errors import Unreadable
-from grader.intake.archive import Allowance
-from grader.source.parse import parse_file
+from grader.core.submission import Submission
+from grader.core.wording.intake import Intake
+from grader.intake.imports import code_text, imports_in
+from grader.intake.tree import open_path
+
+_STRING = re.compile(r"""["']([\w./\\ -]+)["']""")
 
 
-def imported_siblings(folder: Path, name: str, data: bytes) -> dict[str, bytes]:
-    """What `name` imports from its folder or below, directly or not."""
+def with_imported_siblings(submission: Submission, folder: Path) -> Submission:
+    """Add what a submission's one file imports from `folder` or below, directly or not."""
     inside = folder.resolve()
-    allowance = Allowance(limits.TOTAL_SOURCE_BYTES, limits.MODULES)
-    found: dict[str, bytes] = {}
+    files, notes = dict(submission.files), []
+    pending, seen = list(files), set(files)
     roots = {""}
-    pending, seen = [(name, data)], {name}
+    size = 0
     while pending:
-        importer, content = pending.pop()
-        for relative in _candidates(importer, content, inside, roots):
-            if relative in seen:
-                continue
-            seen.add(relative)
+        importer = pending.pop()
+        try:
+            text = code_text(importer, files[importer])
+        except Unreadable:
+            continue  # It is reported when the file is loaded.
+        if "sys.path" in text or "from sys import" in text:
+            roots.update(name for name in _folders_named(text) if os.path.isdir(inside / name))
+        for relative in _module_paths(text, importer, sorted(roots)[: limits.MODULES]):
             path = inside / relative
-            # Comparing with the resolved path rules out links and `..` alike.
-            if posixpath.isfile(path) and path.resolve() == path:
-                allowance.take(f"What {name} imports", 1, path.stat().st_size)
-                found[relative] = path.read_bytes()
-                pending.append((relative, found[relative]))
-    return dict(sorted(found.items()))
+            is_new = relative not in seen and not relative.startswith("..")
+            seen.add(relative)
+            if not (is_new and os.path.isfile(path)):
+                continue
+            if path.resolve() != path:
+                notes.append(Intake.LEFT_OUT(path=relative, reason=Intake.LINK(path=relative)))
+                continue
+            files[relative] = open_path(path).read(relative)
+            pending.append(relative)
+            size += len(files[relative])
+            if size > limits.TOTAL_SOURCE_BYTES or len(files) > limits.MODULES:
+                limit = limits.megabytes(limits.TOTAL_SOURCE_BYTES)
+                answer = str(submission.answer)
+                raise Unreadable(
+                    Intake.TOO_MANY_IMPORTS(path=answer, modules=limits.MODULES, limit=limit)
+                )
+    return Submission(dict(sorted(files.items())), submission.answer, tuple(notes))
 
 
-def _candidates(importer: str, data: bytes, folder: Path, roots: set[str]) -> Iterator[str]:
-    try:
-        statements = [node for _, node in parse_file(importer, data).statements]
-    except Unreadable:
-        return  # It is reported when the file is prepared.
+def _module_paths(text: str, importer: str, roots: list[str]) -> Iterator[str]:
+    """Where the modules that `text` imports would lie."""
     here = posixpath.dirname(importer)
-    if b"sys.path" in data or b"from sys import" in data:
-        named = {path for statement in statements for path in _paths_named(statement)}
-        subfolders = sorted(path for path in named if posixpath.isdir(folder / path))
-        roots.update(subfolders[: max(0, limits.MODULES - len(roots))])
-    for level, dotted in sorted({found for node in statements for found in _imports(node)}):
-        parts = dotted.strip(".").split(".")[: limits.FOLDER_DEPTH]
-        for root in [here + "/.." * (level - 1)] if level else sorted({here, *roots}):
-            for end in range(1, len(parts) + 1):
-                stem = posixpath.normpath(f"./{root}/{'/'.join(parts[:end])}")
-                yield from (f"{stem}.py", f"{stem}/__init__.py")
+    for found in imports_in(text):
+        starts = [here + "/.." * (found.level - 1)] if found.level else [here, *roots]
+        for start in starts:
+            for stem in found.stems:
+                path = posixpath.normpath(f"./{start}/{stem}")
+                yield from (f"{path}.py", f"{path}/__init__.py")
 
 
-def _imports(statement: ast.stmt) -> Iterator[tuple[int, str]]:
-    for node in ast.walk(statement):
-        if isinstance(node, ast.Import):
-            yield from ((0, alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from ((node.level, f"{node.module or ''}.{a.name}") for a in node.names)
-
-
-def _paths_named(statement: ast.stmt) -> Iterator[str]:
-    """The folders that a statement may put on sys.path, however it joins their parts."""
-    strings = [
-        (node.lineno, node.col_offset, node.value.replace("\\", "/").strip("/"))
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value
-    ]
-    parts = [text for _, _, text in sorted(strings)]
-    for path in map(posixpath.normpath, [*parts, "/".join(filter(None, parts))]):
-        if not path.startswith(".."):
-            yield path
+def _folders_named(text: str) -> Iterator[str]:
+    """The folders that a line may put on sys.path, however it joins their parts."""
+    for line in text.split("\n"):
+        parts = [string.replace("\\", "/").strip("/") for string in _STRING.findall(line)]
+        for path in filter(None, [*parts, "/".join(filter(None, parts))]):
+            yield posixpath.normpath(path)

@@ -11,7 +11,7 @@ from grader.core.wording.intake import Intake, listed
 from grader.course.exercise import Exercise
 from grader.intake.contents import CodeFile, Contents, Describer, digests_of
 from grader.intake.file_names import ExerciseNames
-from grader.source.paths import is_code
+from grader.source.paths import is_code, is_zip
 
 Claims = dict[str, set[str]]  # for each file of code, the exercises that it could answer
 
@@ -23,6 +23,8 @@ class ExerciseWork(NamedTuple):
     files: list[str]  # those and all that they may need; none if the exercise is missing
     message: Message = NO_MESSAGE  # why there are no files
     is_unreadable: bool = False
+    is_guess: bool = False  # neither its name nor its code shows that it is for this exercise
+    unplaced: tuple[str, ...] = ()  # if it is missing: code that was taken for no exercise
 
 
 class Sorter:
@@ -82,29 +84,58 @@ class Sorter:
             # A stub counts as handed in only if it is all that there is.
             if has_work and files and not any(file.is_worked_on for file in files):
                 only_stub = Intake.ONLY_STUB(exercise=exercise, path=work.answers[0])
-                work = ExerciseWork([], [], only_stub)
+                work = ExerciseWork([], [], only_stub, unplaced=self._unplaced(contents, claims))
             shares[exercise] = work
         return shares
 
     def work_for(self, exercise: str, contents: Contents, claims: Claims) -> ExerciseWork:
         answers = [path for path in claims if exercise in claims[path]]
         is_unsorted = not any(self._is_firm(p, contents.code[p], claims[p]) for p in claims)
-        for note in filter(None, (verbatim(contents.problem), *contents.notes)):
-            named = self.names.named_in(note)
-            if not answers and (exercise in named or (is_unsorted and not named)):
-                return ExerciseWork([], [], note, is_unreadable=True)
+        if not any(contents.code[path].is_worked_on for path in answers):
+            for note in filter(None, (verbatim(contents.problem), *contents.notes)):
+                if self._may_hide_answer(note, exercise, contents, is_unsorted):
+                    return ExerciseWork([], [], note, is_unreadable=True)
         paths = list(contents.digests)
         if is_unsorted and not answers:
             named = self.names.named_in(" / ".join(paths))
             if not named or exercise in named:
-                return ExerciseWork(list(contents.code) or paths, paths)
+                return ExerciseWork(list(contents.code) or paths, paths, is_guess=bool(paths))
         if not answers:
             files = listed(list(contents.code) or paths)
-            return ExerciseWork([], [], Intake.NOTHING_FOR(exercise=exercise, files=files))
+            nothing = Intake.NOTHING_FOR(exercise=exercise, files=files)
+            return ExerciseWork([], [], nothing, unplaced=self._unplaced(contents, claims))
         # Leaving out other exercises' files spares a regrade when only those change.
         others = {p for p in claims if claims[p] and self.is_foreign(p, contents.code[p], exercise)}
         needed = contents.with_imports(set(paths) - others | set(answers))
-        return ExerciseWork(answers, sorted(needed))
+        is_guess = all(self._is_ambiguous(p, contents.code[p], exercise) for p in answers)
+        return ExerciseWork(answers, sorted(needed), is_guess=is_guess)
+
+    def _may_hide_answer(
+        self, note: Message, exercise: str, contents: Contents, is_unsorted: bool
+    ) -> bool:
+        """Whether the file that a note is about, which was left out, could be the answer."""
+        path = str(note.parameters.get("path", ""))
+        if contents.code and not (is_code(path) or is_zip(path)):
+            return False
+        named = self.names.named_in(path)
+        return exercise in named if named else is_unsorted
+
+    def _unplaced(self, contents: Contents, claims: Claims) -> tuple[str, ...]:
+        placed = contents.with_imports(path for path in claims if claims[path])
+        return tuple(
+            path
+            for path, file in contents.code.items()
+            if file.has_definitions and path not in placed and not is_test(path)
+            if not self.names.nearest(path)
+            and posixpath.basename(posixpath.dirname(path)) != "exercises"
+        )
+
+    def _is_ambiguous(self, path: str, file: CodeFile, exercise: str) -> bool:
+        """Whether all that a file has of an exercise would fit another one too."""
+        shared = file.defined & self._required[exercise]
+        if shared == self._required[exercise] or exercise in self.names.named_in(path):
+            return False
+        return any(shared <= names for other, names in self._required.items() if other != exercise)
 
     def claims(self, contents: Contents) -> Claims:
         return {path: self._claims(path, file) for path, file in contents.code.items()}

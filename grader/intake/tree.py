@@ -2,34 +2,47 @@
 
 import io
 import os
+import re
 import stat
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from grader.core import limits
-from grader.core.decoding import likely_encoding
+from grader.core.decoding import ZIP_ENCODINGS, is_utf8, likely_encoding
 from grader.core.errors import Unreadable
-from grader.intake.archive import too_large
+from grader.core.wording.intake import Intake
 from grader.source.paths import ENVIRONMENT_MARKS, is_clutter, is_zip
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
-_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    RuntimeError,
+    OverflowError,
+)
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a zip's member
+_ZIP_ENTRY_MARK = b"PK\x01\x02"
+_LEADS_OUTSIDE = re.compile(r"\.\.|[A-Za-z]:.*")
 _SPELT_OUT = {0xDC00 + byte: f"%{byte:02X}" for byte in range(256)}
-_LINK = "is a link or a special file"
 
 
 @dataclass(slots=True, eq=False)
 class Item(ABC):
+    """A file or a folder. A method's `shown_as` is what its errors call the item."""
+
     path: str  # within the download
     name: str
     is_folder: bool
     size: int = 0
-    problem: str = ""  # why it cannot be read, to follow its name in a sentence
+    problem: Intake | None = None  # why it cannot be read
 
     @abstractmethod
     def _entries(self) -> list["Item"]: ...
@@ -37,45 +50,60 @@ class Item(ABC):
     @abstractmethod
     def _stream(self) -> IO[bytes]: ...
 
-    def children(self) -> list["Item"]:
+    def children(self, shown_as: str = "") -> list["Item"]:
         """Sorted, and without clutter. Raises Unreadable."""
-        entries = self._entries() if self.is_folder else []
+        with _reading(shown_as or self.name):
+            entries = self._entries() if self.is_folder else []
         in_environment = any(entry.name in ENVIRONMENT_MARKS for entry in entries)
         kept = (entry for entry in entries if not is_clutter(entry.name, in_environment))
         return sorted(kept, key=lambda entry: entry.name)
 
     def read(self, shown_as: str = "") -> bytes:
-        name = shown_as or self.name
+        """Raises Unreadable."""
+        path = shown_as or self.name
         if self.problem:
-            raise Unreadable(f"{name} {self.problem}.")
+            raise Unreadable(self.problem(path=path))
         if self.size > limits.FILE_BYTES:
-            raise Unreadable(f"{too_large(name)}.")
-        try:
-            with self._stream() as stream:
-                return stream.read(self.size + 1)  # a zip can lie about a size
-        except _DAMAGE as error:
-            cause = getattr(error, "strerror", None) or "the download is damaged"
-            raise Unreadable(f"{name} cannot be read: {cause}.") from None
+            raise Unreadable(Intake.TOO_LARGE(path=path, limit=limits.megabytes(limits.FILE_BYTES)))
+        with _reading(path), self._stream() as stream:
+            return stream.read(self.size + 1)  # a zip can lie about a size
 
     def lines(self) -> Iterator[bytes]:
         """For the download's own index, which grows with the class."""
-        try:
-            with self._stream() as stream:
-                yield from iter(lambda: stream.readline(limits.FILE_BYTES), b"")
-        except _DAMAGE:
-            raise Unreadable(f"{self.name} cannot be read.") from None
+        if self.problem:
+            raise Unreadable(self.problem(path=self.name))
+        with _reading(self.name), self._stream() as stream:
+            yield from iter(lambda: stream.readline(limits.FILE_BYTES), b"")
+
+    def unzipped(self, shown_as: str = "") -> "Item":
+        """This zip as a folder. Raises Unreadable."""
+        path = shown_as or self.name
+        data = self.read(path)
+        if data.count(_ZIP_ENTRY_MARK) > limits.RAW_ZIP_ENTRIES:
+            raise Unreadable(Intake.ZIP_TOO_FULL(path=path, limit=limits.RAW_ZIP_ENTRIES))
+        return open_zip(io.BytesIO(data), self.path, path)
 
     def opened(self) -> "Item":
         """A zip as a folder. Anything else, or a zip that is damaged, as it is."""
         if self.is_folder or not is_zip(self.name):
             return self
         try:
-            return open_zip(io.BytesIO(self.read()), self.path, self.name)
+            return self.unzipped()
         except Unreadable:
             return self
 
     def _below(self, name: str) -> str:
         return f"{self.path}/{name}" if self.path else name
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise Unreadable(Intake.CANNOT_READ(path=path, error=error.strerror)) from None
+        raise Unreadable(Intake.DAMAGED(path=path)) from None
 
 
 @dataclass(slots=True, eq=False)
@@ -85,21 +113,25 @@ class _OnDisk(Item):
     encoding: str | None = None
 
     def _entries(self) -> list[Item]:
-        try:
-            with os.scandir(self.location) as entries:
-                return [self._child(entry) for entry in entries if entry.path not in self.left_out]
-        except OSError as error:
-            raise Unreadable(f"{self.name} cannot be read: {error.strerror}.") from None
+        with os.scandir(self.location) as entries:
+            kept = [entry for entry in entries if entry.path not in self.left_out]
+        return [self.at(entry.path, entry.stat(follow_symlinks=False)) for entry in kept]
 
-    def _child(self, entry: os.DirEntry[str]) -> Item:
-        name = entry.name
+    def at(self, location: str, status: os.stat_result) -> "_OnDisk":
+        name = os.path.basename(location)
         if not name.isprintable():  # as after unpacking a zip whose names are not UTF-8
             name = _decode(os.fsencode(name), self.encoding)
-        status = entry.stat(follow_symlinks=False)
         is_folder = stat.S_ISDIR(status.st_mode)
-        problem = "" if is_folder or stat.S_ISREG(status.st_mode) else _LINK
-        common = (self._below(name), name, is_folder, status.st_size, problem)
-        return _OnDisk(*common, entry.path, self.left_out, self.encoding)
+        return _OnDisk(
+            path=self._below(name),
+            name=name,
+            is_folder=is_folder,
+            size=status.st_size,
+            problem=None if is_folder or stat.S_ISREG(status.st_mode) else Intake.LINK,
+            location=location,
+            left_out=self.left_out,
+            encoding=self.encoding,
+        )
 
     def _stream(self) -> IO[bytes]:
         return open(self.location, "rb")
@@ -116,63 +148,68 @@ class _Packed(Item):
 
     def _stream(self) -> IO[bytes]:
         assert self.source
-        return self.source[0].open(self.source[1])
+        archive, member = self.source
+        return archive.open(member)
 
     def add(self, name: str, is_folder: bool) -> "_Packed":
         if (name, is_folder) not in self.entries:
-            problem = "leads outside the download" if name == ".." else ""
+            problem = Intake.OUTSIDE if _LEADS_OUTSIDE.fullmatch(name) else None
             self.entries[name, is_folder] = _Packed(self._below(name), name, is_folder, 0, problem)
         return self.entries[name, is_folder]
 
 
-def open_folder(folder: Path, left_out: Collection[Path], encoding: str | None) -> Item:
-    folder = folder.resolve()
-    own = {str(path.resolve()) for path in left_out}
-    return _OnDisk(
-        "", _decode(os.fsencode(folder.name), encoding), True, 0, "", str(folder), own, encoding
-    )
+def open_path(path: Path, left_out: Collection[Path] = (), encoding: str | None = None) -> Item:
+    """What a user named, which may itself be a link. Raises OSError."""
+    own = {str(each.resolve()) for each in left_out}
+    above = _OnDisk("", "", True, left_out=own, encoding=encoding)
+    root = above.at(str(path.resolve() if path.is_dir() else path), path.stat())
+    root.path = ""
+    return root
+
+
+open_folder = open_path
 
 
 def open_zip(stream: IO[bytes], path: str, name: str, encoding: str | None = None) -> _Packed:
     try:
         archive = zipfile.ZipFile(stream)
     except _DAMAGE:
-        raise Unreadable(f"{name} is not a zip file, or was not downloaded completely.") from None
+        raise Unreadable(Intake.BAD_ZIP(path=name)) from None
     unmarked = {
         member: member.orig_filename.encode("cp437")
         for member in archive.infolist()
         if not (member.flag_bits & _UTF8_NAME or member.orig_filename.isascii())
     }
-    legacy = b"/".join(raw for raw in unmarked.values() if not _is_utf8(raw))
-    encoding = encoding or likely_encoding(legacy, "cp437")
-    root = _Packed(path, name, True, legacy_encoding=encoding if legacy else "")
+    root = _Packed(path, name, True)
+    if legacy := b"/".join(raw for raw in unmarked.values() if not is_utf8(raw)):
+        encoding = root.legacy_encoding = encoding or likely_encoding(legacy, ZIP_ENCODINGS)
     for member in archive.infolist():
         text = _decode(unmarked[member], encoding) if member in unmarked else member.filename
         *folders, last = text.replace("\\", "/").split("/")
         folder = root
         for part in folders[: limits.FOLDER_DEPTH * 2]:
-            folder = folder if part in ("", ".") else folder.add(part, True)
-        if last:
+            if part not in ("", "."):
+                folder = folder.add(part, True)
+        if last not in ("", "."):
             item = folder.add(last, False)
             item.source, item.size = (archive, member), member.file_size
-            item.problem = item.problem or _problem_of(member)
+            item.problem = item.problem or _problem_of_member(member)
     return root
 
 
-def _problem_of(member: zipfile.ZipInfo) -> str:
+def _problem_of_member(member: zipfile.ZipInfo) -> Intake | None:
     if stat.S_ISLNK(member.external_attr >> 16):
-        return _LINK
+        return Intake.LINK
     if member.flag_bits & _ENCRYPTED:
-        return "is encrypted"
+        return Intake.ENCRYPTED
+    # zipfile puts no bound on what the other methods inflate to.
     is_bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-    return "" if is_bounded else "is packed with a method other than Deflate"
-
-
-def _is_utf8(raw: bytes) -> bool:
-    return likely_encoding(raw, "cp437") == "utf-8"
+    return None if is_bounded else Intake.ODD_METHOD
 
 
 def _decode(raw: bytes, encoding: str | None) -> str:
     """Different bytes stay different names, even where the encoding is wrong."""
-    chosen = "utf-8" if _is_utf8(raw) else encoding or likely_encoding(raw, "cp437")
-    return raw.decode(chosen, "surrogateescape").translate(_SPELT_OUT)
+    if is_utf8(raw):
+        return raw.decode()
+    encoding = encoding or likely_encoding(raw, ZIP_ENCODINGS)
+    return raw.decode(encoding, "surrogateescape").translate(_SPELT_OUT)

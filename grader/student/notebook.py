@@ -20,7 +20,7 @@ from grader.core.record import Record
 from grader.core.student_view import for_student
 from grader.core.submission import Submission
 from grader.course.course import enclosing_root, find_course
-from grader.intake.siblings import imported_siblings
+from grader.intake.siblings import with_imported_siblings
 from grader.judging.jobs import DEVICES, PRACTICE_SEED, Job, Settings, user_cache_folder
 from grader.report.html import render_report
 from grader.report.terminal import MAX_WIDTH, print_record
@@ -113,7 +113,7 @@ def _what_has_run() -> Submission:
         for typed, python in zip(history.input_hist_raw, history.input_hist_parsed, strict=True)
     ]
     notebook = json.dumps({"cells": cells[1:]}).encode()
-    return Submission(imported_siblings(Path.cwd(), _NAME, notebook) | {_NAME: notebook}, _NAME)
+    return with_imported_siblings(Submission({_NAME: notebook}, _NAME), Path.cwd())
 
 
 def _parses(python: str) -> bool:

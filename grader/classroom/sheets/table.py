@@ -8,8 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.core.decoding import likely_encoding
+from grader.core.decoding import SHEET_ENCODINGS, is_utf8, likely_encoding
 from grader.core.errors import UsageError
+from grader.core.phrase import Message
+from grader.core.wording.intake import Intake
 
 _MAX_BYTES = 64 * 1024 * 1024
 _ROWS_ABOVE_HEADER = 30
@@ -29,6 +31,14 @@ class Table:
     separator: str
     newline: str
     has_bom: bool
+    encoding: str = ""  # the one that was guessed; empty if the file is Unicode or one was given
+
+    @property
+    def notice(self) -> Message | None:
+        """What to tell the user about how the file was read."""
+        if not self.encoding:
+            return None
+        return Intake.ENCODING_GUESSED(path=str(self.path), encoding=self.encoding)
 
     def column(self, *headings: str) -> int | None:
         """The first of `headings` that the table has."""
@@ -46,8 +56,9 @@ def read_table(
     path: Path, rate: Callable[[list[str]], int], expected: str, encoding: str | None = None
 ) -> Table:
     """The header is the row whose headings `rate` highest. If none counts, `expected` is said."""
-    text = _read_text(path, encoding)
-    has_bom, text = text.startswith("\ufeff"), text.lstrip("\ufeff")
+    text, guessed = _read_text(path, encoding)
+    has_bom = text.startswith("\ufeff")
+    text = text.lstrip("\ufeff")
     csv.field_size_limit(_MAX_BYTES)  # Moodle puts whole typed answers into a cell
     best, separator, start = 0, ",", 0
     for candidate in ",;\t|":
@@ -72,10 +83,12 @@ def read_table(
         separator,
         "\r\n" if "\r\n" in text else "\n",
         has_bom,
+        guessed,
     )
 
 
-def _read_text(path: Path, encoding: str | None) -> str:
+def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+    """Also the encoding, if it is a guess. `encoding` may be meant for a zip, so Unicode wins."""
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {_MAX_BYTES >> 20} MB.")
@@ -84,9 +97,13 @@ def _read_text(path: Path, encoding: str | None) -> str:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{path} is a workbook or a zip. Save the sheet as CSV UTF-8.")
-    likely = likely_encoding(data, "cp1252")
+    likely = "utf-8" if is_utf8(data) else likely_encoding(data, SHEET_ENCODINGS)
     try:
-        return data.decode(likely if likely.startswith("utf") else encoding or likely)
+        if likely.startswith("utf"):
+            return data.decode(likely), ""
+        if encoding:
+            return data.decode(encoding), ""
+        return data.decode(likely), likely
     except UnicodeError:
         raise UsageError(
             f"{path} is not {encoding or likely} text. Save it as CSV UTF-8, or give --encoding."

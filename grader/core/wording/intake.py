@@ -8,6 +8,25 @@ _MAX_LISTED = 5
 
 
 class Intake(Phrase):
+    """A message about one file calls it `path`, by which sorting tells whom it concerns."""
+
+    LINK = "{path} is a link or a special file."
+    OUTSIDE = "{path} is a path that leads outside its zip."
+    ENCRYPTED = "{path} is encrypted. Hand it in without a password."
+    ODD_METHOD = "{path} uses an unusual compression method. Zip it with Deflate."
+    DAMAGED = "{path} cannot be read: the zip that holds it is damaged."
+    BAD_ZIP = "{path} is a damaged zip file, or was not downloaded completely."
+    CANNOT_READ = "{path} cannot be read: {error}."
+    TOO_LARGE = "{path} is larger than the limit of {limit} for one file."
+    NO_ROOM = "{path} does not fit within the limit of {limit} for all files."
+    ZIP_TOO_FULL = "{path} has more than the limit of {limit:,} entries."
+    ZIP_TOO_DEEP = "{path} is past the limit of {limit} nested zips."
+    TOO_MANY_FILES = "The submission holds more than the limit of {limit:,} files."
+    TOO_DEEP = "The submission nests folders deeper than the limit, {limit}."
+    TOO_MANY_IMPORTS = "{path} imports more than the limit of {modules} modules or {limit} of code."
+    LEFT_OUT = "{reason} It was left out."
+    DOES_NOT_EXIST = "{path} does not exist."
+
     EMPTY = "The submission has no .py or .ipynb file. It is empty."
     NO_CODE = "The submission has no .py or .ipynb file. It holds {files}."
     NOTHING_FOR = "Nothing was handed in for {exercise}. The submission holds {files}."
@@ -17,6 +36,9 @@ class Intake(Phrase):
     )
     TAKEN_FOR_NAME = "{path} was taken as the answer, not {others}: its name fits {exercise} best."
     TAKEN_FROM_MODULE = "`{name}` was taken from {path}."
+    ENCODING_GUESSED = (
+        "{path} is not Unicode, and was read as {encoding}. If names look wrong, give --encoding."
+    )
     AND_MORE = "{files} and {count} more"
 
 
