@@ -9,17 +9,17 @@ if TYPE_CHECKING:
     from grader.checking.toolkit.calls import assert_finite_differences as assert_finite_differences
     from grader.checking.toolkit.calls import assert_gradients as assert_gradients
     from grader.checking.toolkit.calls import assert_unchanged as assert_unchanged
+    from grader.checking.toolkit.forms import as_number as as_number
+    from grader.checking.toolkit.forms import as_numbers as as_numbers
+    from grader.checking.toolkit.forms import as_parts as as_parts
+    from grader.checking.toolkit.forms import as_tensor as as_tensor
+    from grader.checking.toolkit.forms import expect as expect
     from grader.checking.toolkit.training import assert_at_least as assert_at_least
     from grader.checking.toolkit.training import assert_converges as assert_converges
     from grader.checking.toolkit.training import assert_same_run as assert_same_run
     from grader.checking.toolkit.training import assert_tiers as assert_tiers
     from grader.checking.toolkit.training import show_curves as show_curves
-    from grader.checking.toolkit.values import as_number as as_number
-    from grader.checking.toolkit.values import as_numbers as as_numbers
-    from grader.checking.toolkit.values import as_parts as as_parts
-    from grader.checking.toolkit.values import as_tensor as as_tensor
     from grader.checking.toolkit.values import assert_close as assert_close
-    from grader.checking.toolkit.values import expect as expect
     from grader.checking.toolkit.values import is_close as is_close
     from grader.course.mistakes import Mistake as Mistake
     from grader.course.mistakes import Variant as Variant
@@ -37,14 +37,14 @@ _EXPORTS = {
     "checking.toolkit.training": (
         "assert_at_least assert_converges assert_same_run assert_tiers show_curves"
     ),
-    "checking.toolkit.values": (
-        "as_number as_numbers as_parts as_tensor assert_close expect is_close"
-    ),
+    "checking.toolkit.forms": "as_number as_numbers as_parts as_tensor expect",
+    "checking.toolkit.values": "assert_close is_close",
     "course.mistakes": "Mistake Variant",
     "student.notebook": "check",
     "worker.probes": "Spy describe_figure linear",
     "worker.trace": "Trace",
 }
+__all__ = [name for names in _EXPORTS.values() for name in names.split()]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from grader.core.phrase import Message
+from grader.core.wording.toolkit import Kind, Shown
+
 _MAX_ITEMS = 8
 _MAX_CHARACTERS = 700
+_BRIEF_CHARACTERS = 30
 
 
 def show(value: object) -> str:
@@ -33,11 +37,31 @@ def _show(value: Any, depth: int) -> str:
         for item in islice(value, _MAX_ITEMS)
     ]
     if len(value) > _MAX_ITEMS:
-        parts.append(f"... {len(value)} in all")
+        parts.append(Shown.IN_ALL(count=len(value)))
     elif isinstance(value, tuple) and len(value) == 1:
         parts[0] += ","
-    brackets = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"
+    if isinstance(value, dict):
+        return "{" + ", ".join(parts) + "}"
+    brackets = "[]" if isinstance(value, list) else "()"
     return brackets[0] + ", ".join(parts) + brackets[1]
+
+
+def brief(value: object) -> str:
+    """A value in a few characters: an array by its shape, a long container by its length."""
+    if isinstance(value, torch.Tensor | np.ndarray):
+        kind = "tensor" if isinstance(value, torch.Tensor) else "array"
+        if value.ndim == 0:
+            return f"{kind}({show(value.item())})"
+        dtype = "" if "float" in dtype_name(value) else dtype_name(value)
+        return f"{kind} {tuple(value.shape)} {dtype}".strip()
+    if not isinstance(value, int | float | str | list | tuple | dict | None):
+        return _type_name(value)
+    text = show(value)
+    if len(text) <= _BRIEF_CHARACTERS:
+        return text
+    if isinstance(value, list | tuple | dict):
+        return str(Shown.LONG(kind=type(value).__name__, count=len(value)))
+    return text[: _BRIEF_CHARACTERS - 3] + "..."
 
 
 def _show_array(value: torch.Tensor | np.ndarray[Any, Any]) -> str:
@@ -60,12 +84,18 @@ def dtype_name(value: torch.Tensor | np.ndarray[Any, Any]) -> str:
     return str(value.dtype).removeprefix("torch.")
 
 
-def kind_of(value: object) -> str:
+def kind_of(value: object) -> Message:
     """A value's type as a beginner would say it: "a tensor", "None"."""
-    if value is None:
-        return "None"
-    kinds = {torch.Tensor: "a tensor", np.ndarray: "a NumPy array", str: "a string", int: "an int"}
-    return kinds.get(type(value), f"a {getattr(value, 'type_name', type(value).__name__)}")
+    if isinstance(value, torch.Tensor):
+        return Kind.TENSOR()
+    kinds = {type(None): Kind.NONE, np.ndarray: Kind.ARRAY, str: Kind.STRING, int: Kind.INT}
+    if type(value) in kinds:
+        return kinds[type(value)]()
+    return Kind.OTHER(name=_type_name(value))
+
+
+def _type_name(value: object) -> str:
+    return str(getattr(value, "type_name", type(value).__name__))
 
 
 def leading_numbers(value: object, limit: int) -> list[float]:

@@ -1,15 +1,28 @@
 """Ready-made experiments, and tools for writing others. All of it runs in the worker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 
+def arrays_in(value: Any) -> Iterator[Any]:
+    """The tensors and NumPy arrays in nested lists, tuples and dicts, in order."""
+    if isinstance(value, Tensor | np.ndarray):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from arrays_in(part)
+
+
 def call(code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    return getattr(code, name)(*args, **kwargs)
+    target = getattr(code, name)
+    if isinstance(target, type) and issubclass(target, torch.autograd.Function):
+        return target.apply(*args, **kwargs)  # type: ignore[no-untyped-call]
+    return target(*args, **kwargs)
 
 
 def arguments_after(

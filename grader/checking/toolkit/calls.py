@@ -10,17 +10,19 @@ from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.inputs import Inputs
 from grader.checking.outcome import attach
 from grader.checking.student import Code
-from grader.checking.toolkit.values import (
+from grader.checking.toolkit.forms import as_parts, as_tensor, expect
+from grader.checking.toolkit.tolerance import (
+    ROUNDINGS,
     RTOL,
-    as_parts,
-    as_tensor,
-    assert_close,
     differing,
-    expect,
-    is_close,
+    largest,
+    noise_of_cancelling,
+    rtol_for,
     to_float64,
 )
+from grader.checking.toolkit.values import assert_close, is_close, paired_leaves
 from grader.core.record import Gradients
+from grader.core.wording.toolkit import Form, Subject, Toolkit
 from grader.worker import probes
 
 _ENTRIES_SHOWN = 24
@@ -33,7 +35,7 @@ def assert_gradients(
     name: str,
     *args: Any,
     wrt: Sequence[int] = (0,),
-    rtol: float = RTOL,
+    rtol: float | None = None,
 ) -> None:
     """`name(*args)`, and its gradients for the arguments at `wrt`, match the reference's.
 
@@ -42,10 +44,11 @@ def assert_gradients(
     upstream = rng.nonzero(*reference.call(name, *args).shape)
     wanted, expected = reference.probe(probes.gradients, name, args, {}, wrt, upstream)
     output, gradients = student.probe(probes.gradients, name, args, {}, wrt, upstream)
-    assert_close(output, wanted, rtol=rtol)
+    assert_close(output, wanted, rtol=rtol, noise=noise_of_cancelling(wanted, args))
     for position, gradient, right in zip(wrt, gradients, expected, strict=True):
-        what = f"the gradient for `{student.parameter(name, position)}`"
-        _compare_gradient(gradient, right, what, rtol)
+        what = Subject.GRADIENT(name=student.parameter(name, position))
+        noise = largest(upstream) * noise_of_cancelling(right, args)
+        compare_gradient(gradient, right, what, rtol=rtol, noise=noise)
 
 
 def assert_finite_differences(
@@ -68,32 +71,40 @@ def assert_finite_differences(
             [(as_tensor(out, plain.shape).double() * upstream).sum() for out in nudged]
         )
         slopes = ((sums[::2] - sums[1::2]) / (2 * step)).detach().reshape(args[position].shape)
-        what = (
-            f"the gradient for `{student.parameter(name, position)}`, against finite differences,"
-        )
-        _compare_gradient(gradient, slopes, what, rtol)
+        # The smallest slope that a nudge can show. Capped, as the student's output sets it.
+        resolution = ROUNDINGS * torch.finfo(plain.dtype).eps * largest(plain) / step
+        parameter = student.parameter(name, position)
+        what, title = Subject.SLOPE(name=parameter), Toolkit.SLOPE_TITLE(name=parameter)
+        compare_gradient(gradient, slopes, what, title, rtol=rtol, noise=min(resolution, rtol / 10))
 
 
-def _compare_gradient(actual: Any, expected: torch.Tensor, what: str, rtol: float) -> None:
-    title = what.removesuffix(",")
-    expect(
-        actual is not None,
-        f"`backward` ran, but {what} was never filled in: the result is not connected to it.",
-        expected=expected,
-        actual=actual,
-    )
-    got = to_float64(as_tensor(actual, expected.shape, what=what)).ravel()
-    wanted = to_float64(expected).ravel()
+def compare_gradient(
+    actual: Any,
+    expected: Any,
+    what: str,
+    title: str = "",
+    *,
+    rtol: float | None = None,
+    noise: float = 0.0,
+) -> None:
+    """Like `assert_close`, and puts the two gradients side by side in the report."""
+    expect(actual is not None, Toolkit.NO_GRADIENT(what=what), expected=expected, actual=actual)
+    if isinstance(expected, torch.Tensor):
+        as_tensor(actual, expected.shape, what=what)
+    paired_leaves(actual, expected, what, dtype=False)
+    got, wanted = to_float64(actual), to_float64(expected)
+    rtol = rtol_for(expected) if rtol is None else rtol
+    differs = differing(got.ravel(), wanted.ravel(), rtol, None, noise)
     attach(
         Gradients(
-            title=title[0].upper() + title[1:],
-            shape=list(expected.shape),
-            expected=[plottable(number) for number in wanted[:_ENTRIES_SHOWN]],
-            actual=[plottable(number) for number in got[:_ENTRIES_SHOWN]],
-            differs=differing(got, wanted, rtol, None)[:_ENTRIES_SHOWN].tolist(),
+            title=str(title or Toolkit.TITLE(text=what)),
+            shape=list(wanted.shape),
+            expected=[plottable(number) for number in wanted.ravel()[:_ENTRIES_SHOWN]],
+            actual=[plottable(number) for number in got.ravel()[:_ENTRIES_SHOWN]],
+            differs=differs[:_ENTRIES_SHOWN].tolist(),
         )
     )
-    assert_close(actual, expected, what, rtol=rtol, dtype=False)
+    assert_close(actual, expected, what, rtol=rtol, dtype=False, noise=noise)
 
 
 def assert_unchanged(student: Code, name: str, *args: Any, mistake: str = "") -> None:
@@ -104,11 +115,16 @@ def assert_unchanged(student: Code, name: str, *args: Any, mistake: str = "") ->
     """
     after = student.probe(probes.arguments_after, name, args, {})
     for position, (now, before) in enumerate(zip(as_parts(after, len(args)), args, strict=True)):
-        # dtype=False and the tolerance allow for a device that has no float64.
-        if not is_close(now, before, rtol=1e-7, atol=0, dtype=False):
+        if not is_unchanged(now, before):
+            argument = student.parameter(name, position)
             raise CheckFailed(
-                f"`{name}` changed its argument `{student.parameter(name, position)}`.",
+                Toolkit.ARGUMENT_CHANGED(name=name, argument=argument),
                 expected=show(before),
                 actual=show(now),
-                symptom=Symptom(form="an argument changed", named=mistake),
+                symptom=Symptom(form=Form.ARGUMENT_CHANGED(), named=mistake),
             )
+
+
+def is_unchanged(now: Any, before: Any) -> bool:
+    # dtype=False and the tolerance allow for a device that has no float64.
+    return is_close(now, before, rtol=1e-7, atol=0, dtype=False)

@@ -1,6 +1,7 @@
 """Assertions on training: runs compared step by step, convergence, and scores."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,25 @@ import numpy as np
 from grader.checking.display import plottable, show
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.outcome import attach
-from grader.checking.toolkit.values import (
-    SYMPTOM_VALUES,
-    as_number,
-    as_numbers,
-    differing,
-    expect,
-    sentence,
-    to_float64,
-)
+from grader.checking.toolkit.forms import SYMPTOM_VALUES, as_number, as_numbers, expect, with_remark
+from grader.checking.toolkit.patterns import off_by_one, pattern_of
+from grader.checking.toolkit.tolerance import differing, to_float64
+from grader.core.errors import AuthorError
+from grader.core.phrase import Message
 from grader.core.record import Curves, Series
+from grader.core.wording.toolkit import Shown, Subject, Toolkit
 
 _POINTS_SHOWN = 300
+_EARLY_POINTS_SHOWN = 100
 _SERIES_SHOWN = 12
+_LOSS, _EPOCH, _ACCURACY = Subject.LOSS(), Subject.EPOCH(), Subject.ACCURACY()
 
 
 def assert_same_run(
     actual: Any,
     expected: Sequence[float],
-    what: str = "loss",
-    step: str = "epoch",
+    what: str = _LOSS,
+    step: str = _EPOCH,
     *,
     rtol: float = 1e-3,
     atol: float | None = None,
@@ -38,108 +38,134 @@ def assert_same_run(
     This is what catches a wrong loop that converges all the same. The lengths may differ by
     `slack`, since rounding can move the step at which a threshold is crossed.
     """
-    run = as_numbers(actual, f"the {what} history")
+    run = as_numbers(actual, Subject.HISTORY(what=what))
     shared = min(len(run), len(expected))
     if atol is None:  # a value that has fallen to rounding noise has no digits to compare
         atol = 1e-6 * abs(expected[0]) if expected else 0.0
-    wrong = differing(to_float64(run[:shared]), to_float64(expected[:shared]), rtol, atol)
-    lengths_differ = abs(len(run) - len(expected)) > slack
-    first = int(wrong.argmax()) if wrong.any() else shared if lengths_differ else None
-    parts_at = None if first is None else first + 1
-    series = [_series("Reference", expected, parts_at, True), _series("Yours", run, parts_at)]
-    attach(Curves(sentence(f"{what} by {step}"), step, what, series, parts_at))
-    if first is None:
+    got, wanted = to_float64(run[:shared]), to_float64(expected[:shared])
+    wrong = differing(got, wanted, rtol, atol)
+    first = int(wrong.argmax()) if wrong.any() else shared
+    agrees = first == shared and abs(len(run) - len(expected)) <= slack
+    parts_at = None if agrees else first + 1
+    series = [
+        _series(Shown.REFERENCE(), expected, parts_at, is_reference=True),
+        _series(Shown.YOURS(), run, parts_at),
+    ]
+    _chart(Toolkit.CHART_TITLE(what=what, step=step), step, what, series, parts_at)
+    if agrees:
         return
     if first < shared:
-        agreed = f" It agrees with the reference up to {step} {first}." if first else ""
-        message = (
-            f"The {what} at {step} {parts_at} should be {expected[first]:.6g}, "
-            f"but is {run[first]:.6g}.{agreed}"
+        message = Toolkit.RUN_DIFFERS(
+            what=what, step=step, number=first + 1, expected=float(wanted[first]), actual=run[first]
         )
+        remark = Toolkit.RUN_AGREED(step=step, number=first) if first else pattern_of(got, wanted)
         # Only the start of the difference: what follows it can be chaotic.
         symptom = Symptom(values=tuple(run[: first + 4][-SYMPTOM_VALUES:]), tolerance=rtol)
     else:
-        message = f"The {what} history should have {len(expected)} entries, but has {len(run)}."
+        message = Toolkit.RUN_LENGTH(what=what, expected=len(expected), actual=len(run))
+        remark = off_by_one(len(run), len(expected))
         symptom = Symptom(values=(float(len(run)),))
     start = max(0, first - 2)
-    lead = f"from {step} {start + 1}: " if start else ""
     raise CheckFailed(
-        message,
-        expected=lead + show(list(expected[start:])),
-        actual=lead + show(run[start:]),
+        with_remark(message, remark),
+        expected=_show_from(expected, start, step),
+        actual=_show_from(run, start, step),
         symptom=symptom,
     )
 
 
+def _show_from(run: Sequence[float], start: int, step: str) -> str:
+    values = show(list(run[start:]))
+    return str(Shown.FROM_STEP(step=step, number=start + 1, values=values)) if start else values
+
+
 def show_curves(
-    curves: Mapping[Any, Any], title: str, what: str = "loss", step: str = "epoch"
+    curves: Mapping[Any, Any], title: str, what: str = _LOSS, step: str = _EPOCH
 ) -> None:
     """Put several runs on one chart in the report."""
-    series = [
-        _series(str(label)[:40], as_numbers(run, f"the {what} history of {show(label)}"))
-        for label, run in list(curves.items())[:_SERIES_SHOWN]
-    ]
-    attach(Curves(title, step, what, series))
+    series = []
+    for label, run in list(curves.items())[:_SERIES_SHOWN]:
+        numbers = as_numbers(run, Subject.NAMED_HISTORY(what=what, label=show(label)))
+        series.append(_series(str(label)[:40], numbers))
+    _chart(title, step, what, series)
+
+
+def _chart(
+    title: str, step: str, what: str, series: list[Series], parts_at: int | None = None
+) -> None:
+    attach(Curves(str(title), str(step), str(what), series, parts_at))
 
 
 def _series(
     label: str, run: Sequence[float], keep: int | None = None, is_reference: bool = False
 ) -> Series:
-    """A long run is thinned out, except at its start and around step `keep`."""
-    spread = np.linspace(1, len(run), min(len(run), _POINTS_SHOWN)).round().astype(int).tolist()
-    wanted = {*spread, *range(1, 21), *(range(keep - 2, keep + 3) if keep else ())}
+    """A long run is thinned out: least at its start, around step `keep`, and where it blows up."""
+    wanted = set(range(1, 21))
+    if run:
+        wanted.update(np.linspace(1, len(run), _POINTS_SHOWN).round().astype(int).tolist())
+        wanted.update(np.geomspace(1, len(run), _EARLY_POINTS_SHOWN).round().astype(int).tolist())
+    if keep:
+        wanted.update(range(keep - 2, keep + 3))
+    for index in np.flatnonzero(~np.isfinite(run))[:1].tolist():
+        wanted.update((index, index + 1))
     steps = sorted(step for step in wanted if 1 <= step <= len(run))
-    return Series(label, steps, [plottable(run[step - 1]) for step in steps], is_reference)
+    return Series(str(label), steps, [plottable(run[step - 1]) for step in steps], is_reference)
 
 
 def assert_converges(
-    losses: Any, below: float, within: int, what: str = "loss", step: str = "epoch"
+    losses: Any, below: float, within: int, what: str = _LOSS, step: str = _EPOCH
 ) -> None:
     """The run takes at most `within` steps, and ends below `below`.
 
     A wrong loop can converge too, and a history can be made up: pair this with
     `assert_same_run`, or with a score that the check computes from the trained weights.
     """
-    run = as_numbers(losses, f"the {what} history")
-    attach(Curves(sentence(f"{what} by {step}"), step, what, [_series("Yours", run)]))
-    expect(
-        0 < len(run) <= within,
-        f"Training should take 1 to {within} {step}s, but took {len(run)}.",
-    )
+    run = as_numbers(losses, Subject.HISTORY(what=what))
+    _chart(Toolkit.CHART_TITLE(what=what, step=step), step, what, [_series(Shown.YOURS(), run)])
+    expect(0 < len(run) <= within, Toolkit.RUN_TOO_LONG(limit=within, step=step, actual=len(run)))
     expect(
         run[-1] < below,
-        f"The {what} should end below {below:.6g}, but ends at {run[-1]:.6g}.",
-        expected=f"below {below:.6g}",
+        Toolkit.RUN_ENDS_HIGH(what=what, limit=float(below), actual=run[-1]),
+        expected=Shown.BELOW(limit=float(below)),
         actual=run[-1],
     )
 
 
-def assert_at_least(value: Any, threshold: float, what: str = "the accuracy") -> None:
+def assert_at_least(value: Any, threshold: float, what: str = _ACCURACY) -> None:
     assert_tiers(value, {threshold: 1.0}, what)
 
 
 def assert_tiers(
     value: Any,
     tiers: Mapping[float, float],
-    what: str = "the accuracy",
+    what: str = _ACCURACY,
     *,
     lower_is_better: bool = False,
 ) -> None:
     """`tiers` maps thresholds to shares of the points. The best one reached counts."""
     score = as_number(value, what)
-    sign, bound = (-1, "at most") if lower_is_better else (1, "at least")
-    credit = max((s for level, s in tiers.items() if sign * score >= sign * level), default=0.0)
+    sign = -1 if lower_is_better else 1
+    reached = [share for level, share in tiers.items() if sign * score >= sign * level]
+    credit = max(reached, default=0.0)
     if credit >= 1:
         return
-    goals = [
-        f"{bound} {level:.6g}" + (f" for {share:.0%}" if len(tiers) > 1 else "")
-        for level, share in sorted(tiers.items(), key=lambda tier: tier[1])
-        if share > credit
-    ]
-    earned = f" That earns {credit:.0%} of the points." if credit else ""
+    goals = _goals(tiers, credit, Shown.AT_MOST if lower_is_better else Shown.AT_LEAST)
+    phrase = Toolkit.PARTIAL_SCORE if credit else Toolkit.SCORE
     raise CheckFailed(
-        sentence(f"{what} is {score:.6g}.{earned} It should be {', or '.join(goals)}."),
-        expected=", or ".join(goals),
+        phrase(what=what, score=score, credit=credit, goals=goals),
+        expected=str(goals),
         actual=show(score),
         credit=credit,
     )
+
+
+def _goals(tiers: Mapping[float, float], credit: float, bound: Shown) -> Message:
+    """The thresholds that would earn more than `credit`."""
+    goals = []
+    for level, share in sorted(tiers.items(), key=lambda tier: tier[1]):
+        if share > credit:
+            goal = bound(level=float(level))
+            goals.append(Shown.FOR_SHARE(goal=goal, share=share) if len(tiers) > 1 else goal)
+    if not goals:
+        raise AuthorError("the best of the tiers must give all the points: a share of 1")
+    return reduce(lambda first, second: Shown.EITHER(first=first, second=second), goals)

@@ -1,7 +1,7 @@
 """Comparing values. What is wrong with their form is reported before their numbers."""
 
 from dataclasses import dataclass
-from typing import Any, NoReturn, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,220 +9,60 @@ from numpy.typing import NDArray
 
 from grader.checking.display import dtype_name, kind_of, leading_numbers, show
 from grader.checking.failure import CheckFailed, Symptom
+from grader.checking.outcome import running
+from grader.checking.toolkit.forms import (
+    RESULT,
+    SYMPTOM_VALUES,
+    as_number,
+    as_numbers,
+    as_parts,
+    with_remark,
+    wrong_form,
+)
+from grader.checking.toolkit.patterns import pattern_of
+from grader.checking.toolkit.tolerance import differing, noise_of_zero, rtol_for, to_float64
+from grader.core.phrase import Message
+from grader.core.wording.toolkit import Form, Subject, Toolkit
 from grader.worker.wire import Opaque, origin_of
-
-RTOL = 1e-4
-SYMPTOM_VALUES = 256
-_NOT_GIVEN: Any = object()
-
-
-def expect(
-    condition: object,
-    message: str,
-    *,
-    expected: object = _NOT_GIVEN,
-    actual: object = _NOT_GIVEN,
-    mistake: str = "",
-) -> None:
-    """Fail with `message` unless `condition` holds.
-
-    `expected` and `actual` are shown, strings as they are. Give `mistake` only where no other
-    cause can make the condition false.
-    """
-    if condition:
-        return
-
-    def text(value: object) -> str:
-        return "" if value is _NOT_GIVEN else value[:700] if isinstance(value, str) else show(value)
-
-    values = tuple(leading_numbers(actual, SYMPTOM_VALUES))
-    symptom = Symptom(
-        form="" if values else text(actual), values=values, tolerance=RTOL, named=mistake
-    )
-    raise CheckFailed(message, expected=text(expected), actual=text(actual), symptom=symptom)
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def _wrong_form(what: str, form: str, actual: object, expected: object = _NOT_GIVEN) -> NoReturn:
-    raise CheckFailed(
-        sentence(f"{what} {form}."),
-        expected="" if expected is _NOT_GIVEN else show(expected),
-        actual=show(actual),
-        symptom=Symptom(form=f"{what} {form}"),
-    )
-
-
-def _refuse_graph(value: object, what: str) -> None:
-    if isinstance(value, torch.Tensor) and value.requires_grad:
-        _wrong_form(what, "should be a plain number, but is still attached to a graph", value)
-
-
-def as_number(value: Any, what: str = "the result") -> float:
-    """A Python or NumPy number, or a one-element tensor without a graph, as a float."""
-    if isinstance(value, torch.Tensor | np.ndarray):
-        if any(size != 1 for size in value.shape):
-            _wrong_form(what, f"should be one number, but has shape {tuple(value.shape)}", value)
-        _refuse_graph(value, what)
-        value = value.item()
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        _wrong_form(what, f"should be a number, but is {kind_of(value)}", value)
-    return float(value)
-
-
-def as_numbers(values: Any, what: str = "the result") -> list[float]:
-    """A list, tuple, or one-dimensional tensor or array of numbers, as a list of floats."""
-    if isinstance(values, torch.Tensor | np.ndarray) and values.ndim == 1:
-        _refuse_graph(values, f"each entry of {what}")
-        values = values.tolist()
-    if not isinstance(values, list | tuple):
-        _wrong_form(what, f"should be a list of numbers, but is {kind_of(values)}", values)
-    return [as_number(value, f"each entry of {what}") for value in values]
-
-
-def as_parts(value: Any, count: int, what: str = "the result") -> tuple[Any, ...]:
-    """A tuple or list of `count` things, safe to unpack."""
-    if not isinstance(value, list | tuple):
-        _wrong_form(what, f"should hold {count} values, but is {kind_of(value)}", value)
-    if len(value) != count:
-        _wrong_form(what, f"should hold {count} values, but holds {len(value)}", value)
-    return tuple(value)
-
-
-def as_tensor(value: Any, *shapes: tuple[int, ...], what: str = "the result") -> torch.Tensor:
-    """A tensor with any of `shapes`, reshaped to the first. Without `shapes`, any tensor."""
-    if not isinstance(value, torch.Tensor):
-        _wrong_form(what, f"should be a tensor, but is {kind_of(value)}", value)
-    if not shapes:
-        return value
-    if tuple(value.shape) not in [tuple(shape) for shape in shapes]:
-        wanted = " or ".join(str(tuple(shape)) for shape in shapes)
-        _wrong_form(what, f"should have shape {wanted}, but has {tuple(value.shape)}", value)
-    reshaped = value.reshape(shapes[0])
-    vars(reshaped).update(vars(value))
-    return reshaped
-
-
-def to_float64(value: Any) -> NDArray[np.float64]:
-    if isinstance(value, torch.Tensor):
-        return value.detach().double().numpy()
-    return np.asarray(value, dtype=np.float64)
-
-
-def differing(
-    actual: NDArray[np.float64], expected: NDArray[np.float64], rtol: float, atol: float | None
-) -> NDArray[np.bool_]:
-    """Which entries differ. By default, errors are measured against the largest expected entry."""
-    if not (unequal := actual != expected).any():  # the usual case, and quick
-        return cast(NDArray[np.bool_], unequal)
-    if atol is None:
-        scale = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
-        # The floor forgives a sum that cancels, and shrinks so that zeros never pass for 1e-6.
-        atol = rtol * scale + min(1e-6, scale / 10)
-    with np.errstate(all="ignore"):
-        return ~np.isclose(actual, expected, rtol, atol, equal_nan=True)
 
 
 @dataclass(frozen=True)
-class _Leaf:
+class Leaf:
+    """Numbers of the same form, ready to be compared."""
+
     what: str
     actual: Any
     expected: Any
     exact: bool
 
 
-def _leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[_Leaf]:
-    """Pair up the numbers of two values. Raises at the first difference in form."""
-    if isinstance(expected, Opaque):  # any two of a class would look equal
-        _wrong_form(what, f"cannot be compared with {kind_of(expected)}, which is not data", actual)
-    if isinstance(expected, torch.Tensor | np.ndarray):
-        _compare_arrays(actual, expected, what, dtype)
-        return [_Leaf(what, actual, expected, exact="float" not in dtype_name(expected))]
-    if isinstance(expected, int | float) and not isinstance(expected, bool):
-        number = as_number(actual, what)
-        shown = actual if isinstance(actual, int) else number
-        return [_Leaf(what, shown, expected, exact=isinstance(expected, int))]
-    if isinstance(expected, dict):
-        if not isinstance(actual, dict):
-            _wrong_form(what, f"should be a dict, but is {kind_of(actual)}", actual, expected)
-        if actual.keys() != expected.keys():
-            form = f"should have the keys {show([*expected])}, but has {show([*actual])}"
-            _wrong_form(what, form, [*actual], [*expected])
-        pairs = [(f"{key!r} in {what}", actual[key], part) for key, part in expected.items()]
-    elif isinstance(expected, list | tuple):
-        if expected and all(isinstance(part, float) for part in expected):
-            numbers = as_parts(as_numbers(actual, what), len(expected), what)
-            return [_Leaf(what, type(expected)(numbers), expected, exact=False)]
-        parts = zip(as_parts(actual, len(expected), what), expected, strict=True)
-        pairs = [(f"item {index} of {what}", *pair) for index, pair in enumerate(parts)]
-    else:
-        if type(actual) is not type(expected) or actual != expected:
-            _wrong_form(
-                what, f"should be {show(expected)}, but is {show(actual)}", actual, expected
-            )
-        return []
-    return [leaf for name, got, part in pairs for leaf in _leaves(got, part, name, dtype)]
-
-
-def _compare_arrays(actual: Any, expected: Any, what: str, dtype: bool) -> None:
-    def require(condition: bool, form: str) -> None:
-        if not condition:
-            _wrong_form(what, form, actual, expected)
-
-    require(
-        type(actual) is type(expected), f"should be {kind_of(expected)}, but is {kind_of(actual)}"
-    )
-    wanted, got = tuple(expected.shape), tuple(actual.shape)
-    require(got == wanted, f"should have shape {wanted}, but has {got}")
-    require(
-        actual.dtype == expected.dtype or not (dtype or "complex" in dtype_name(actual)),
-        f"should have dtype {dtype_name(expected)}, but has {dtype_name(actual)}",
-    )
-    if isinstance(expected, torch.Tensor):
-        require(
-            origin_of(expected) in (None, origin_of(actual)) or origin_of(actual) is None,
-            f"should be on the device {origin_of(expected)}, but is on {origin_of(actual)}",
-        )
-        require(
-            actual.requires_grad or not expected.requires_grad,
-            "is cut off from the graph, so no gradient can flow through it",
-        )
-
-
 def assert_close(
     actual: Any,
     expected: Any,
-    what: str = "the result",
+    what: str = RESULT,
     *,
-    rtol: float = RTOL,
+    rtol: float | None = None,
     atol: float | None = None,
     dtype: bool = True,
+    noise: float = 0.0,
 ) -> None:
     """Compare numbers, tensors, and lists, tuples and dicts of them. Integers must be equal.
 
     Type, shape, dtype, device and a lost graph are reported first. Nothing is broadcast.
+    `atol` replaces the usual allowance for rounding, and `noise` adds to it.
     """
-    leaves = _leaves(actual, expected, what, dtype)
+    leaves = paired_leaves(actual, expected, what, dtype)
     for leaf in leaves:
-        got, wanted = to_float64(leaf.actual), to_float64(leaf.expected)
-        wrong = got != wanted if leaf.exact else differing(got, wanted, rtol, atol)
+        wrong = _wrong_entries(leaf, rtol, atol, noise)
         if not wrong.any():
             continue
-        index = tuple(int(n) for n in np.argwhere(wrong)[0])
-        message = f"{leaf.what} should be {wanted[index]:.6g}, but is {got[index]:.6g}."
-        if wrong.size > 1:
-            message = (
-                f"{leaf.what} differs in {wrong.sum()} of {wrong.size} entries. The first is "
-                f"at {list(index)}: it should be {wanted[index]:.6g}, but is {got[index]:.6g}."
-            )
         values = leading_numbers([each.actual for each in leaves], SYMPTOM_VALUES)
+        tolerance = rtol_for(leaf.expected) if rtol is None else rtol
         raise CheckFailed(
-            sentence(message),
+            _describe(leaf, wrong),
             expected=show(leaf.expected),
             actual=show(leaf.actual),
-            symptom=Symptom(values=tuple(values), tolerance=rtol),
+            symptom=Symptom(values=tuple(values), tolerance=tolerance),
         )
 
 
@@ -233,3 +73,89 @@ def is_close(actual: Any, expected: Any, **options: Any) -> bool:
     except CheckFailed:
         return False
     return True
+
+
+def _wrong_entries(
+    leaf: Leaf, rtol: float | None, atol: float | None, noise: float
+) -> NDArray[np.bool_]:
+    got, wanted = to_float64(leaf.actual), to_float64(leaf.expected)
+    unequal = np.asarray(got != wanted)
+    if leaf.exact or not unequal.any():
+        return unequal
+    if rtol is None:
+        rtol = rtol_for(leaf.expected)
+        if outcome := running.get(None):
+            noise = max(noise, noise_of_zero(leaf.expected, outcome.inputs))
+    return differing(got, wanted, rtol, atol, noise)
+
+
+def _describe(leaf: Leaf, wrong: NDArray[np.bool_]) -> Message:
+    got, wanted = to_float64(leaf.actual), to_float64(leaf.expected)
+    index = np.unravel_index(wrong.argmax(), wrong.shape)
+    first = {"expected": float(wanted[index]), "actual": float(got[index])}
+    if wrong.size == 1:
+        message = Toolkit.NUMBER(what=leaf.what, **first)
+    else:
+        place = str([int(number) for number in index])
+        count = int(wrong.sum())
+        message = Toolkit.ENTRIES(what=leaf.what, wrong=count, size=got.size, index=place, **first)
+    return with_remark(message, pattern_of(got, wanted, counts=leaf.exact))
+
+
+def paired_leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[Leaf]:
+    """Pair up the numbers of two values. Raises at the first difference in form."""
+    if isinstance(expected, Opaque):  # any two of a class would look equal
+        wrong_form(Form.NOT_DATA(what=what, kind=kind_of(expected)), actual)
+    if isinstance(expected, torch.Tensor | np.ndarray):
+        _compare_arrays(actual, expected, what, dtype)
+        return [Leaf(what, actual, expected, exact="float" not in dtype_name(expected))]
+    if isinstance(expected, int | float) and not isinstance(expected, bool):
+        number = as_number(actual, what)
+        shown = actual if isinstance(actual, int) else number
+        return [Leaf(what, shown, expected, exact=isinstance(expected, int))]
+    if isinstance(expected, dict):
+        _compare_keys(actual, expected, what)
+        pairs = [
+            (Subject.KEY(key=repr(key), what=what), actual[key], part)
+            for key, part in expected.items()
+        ]
+    elif isinstance(expected, list | tuple):
+        if expected and all(isinstance(part, float) for part in expected):
+            numbers = as_parts(as_numbers(actual, what), len(expected), what)
+            return [Leaf(what, type(expected)(numbers), expected, exact=False)]
+        parts = zip(as_parts(actual, len(expected), what), expected, strict=True)
+        pairs = [(Subject.ITEM(index=index, what=what), *pair) for index, pair in enumerate(parts)]
+    else:
+        if type(actual) is not type(expected) or actual != expected:
+            form = Form.OTHER(what=what, expected=show(expected), actual=show(actual))
+            wrong_form(form, actual, expected)
+        return []
+    return [leaf for name, got, part in pairs for leaf in paired_leaves(got, part, name, dtype)]
+
+
+def _compare_keys(actual: Any, expected: dict[Any, Any], what: str) -> None:
+    if not isinstance(actual, dict):
+        wrong_form(Form.NOT_A_DICT(what=what, kind=kind_of(actual)), actual, expected)
+    if actual.keys() != expected.keys():
+        got, wanted = list(actual), list(expected)
+        wrong_form(Form.KEYS(what=what, expected=show(wanted), actual=show(got)), got, wanted)
+
+
+def _compare_arrays(actual: Any, expected: Any, what: str, dtype: bool) -> None:
+    def refuse(form: Form, wanted: str, got: str, remark: Message | None = None) -> None:
+        wrong_form(form(what=what, expected=wanted, actual=got), actual, expected, remark)
+
+    if not isinstance(actual, torch.Tensor if isinstance(expected, torch.Tensor) else np.ndarray):
+        refuse(Form.OTHER, kind_of(expected), kind_of(actual))
+    is_complex = "complex" in dtype_name(actual)
+    if actual.shape != expected.shape:
+        remark = None if is_complex else pattern_of(to_float64(actual), to_float64(expected))
+        refuse(Form.SHAPE, str(tuple(expected.shape)), str(tuple(actual.shape)), remark)
+    if actual.dtype != expected.dtype and (dtype or is_complex):
+        refuse(Form.DTYPE, dtype_name(expected), dtype_name(actual))
+    if isinstance(expected, torch.Tensor):
+        right_device, device = origin_of(expected), origin_of(actual)
+        if right_device and device and device != right_device:
+            refuse(Form.DEVICE, right_device, device)
+        if expected.requires_grad and not actual.requires_grad:
+            wrong_form(Form.CUT_OFF(what=what), actual, expected)

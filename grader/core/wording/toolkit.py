@@ -1,0 +1,123 @@
+"""What the assertions of the toolkit say."""
+
+from typing import Any
+
+from grader.core.phrase import Phrase
+
+
+class _Capitalised(str):
+    """A template that may begin with a parameter, such as "the result"."""
+
+    def format_map(self, parameters: Any) -> str:
+        text = super().format_map(parameters)
+        return text[:1].upper() + text[1:]
+
+
+class _Sentence(Phrase):
+    def __init__(self, template: str) -> None:
+        super().__init__(_Capitalised(template))
+
+
+class Kind(Phrase):
+    """A value's type, as a beginner would say it."""
+
+    NONE = "None"
+    TENSOR = "a tensor"
+    ARRAY = "a NumPy array"
+    STRING = "a string"
+    INT = "an int"
+    OTHER = "a {name}"
+
+
+class Shown(Phrase):
+    """Notes within a value that is shown, and beside it."""
+
+    IN_ALL = "... {count} in all"
+    LONG = "{kind} of {count}"
+    FROM_STEP = "from {step} {number}: {values}"
+    BELOW = "below {limit:.6g}"
+    AT_LEAST = "at least {level:.6g}"
+    AT_MOST = "at most {level:.6g}"
+    FOR_SHARE = "{goal} for {share:.0%}"
+    EITHER = "{first}, or {second}"
+    REFERENCE = "Reference"
+    YOURS = "Yours"
+
+
+class Subject(Phrase):
+    """The thing that is compared: the `what` of a sentence."""
+
+    RESULT = "the result"
+    ACCURACY = "the accuracy"
+    LOSS = "loss"
+    EPOCH = "epoch"
+    EACH_ENTRY = "each entry of {what}"
+    ITEM = "item {index} of {what}"
+    KEY = "{key} in {what}"
+    HISTORY = "the {what} history"
+    NAMED_HISTORY = "the {what} history of {label}"
+    GRADIENT = "the gradient for `{name}`"
+    SLOPE = "the gradient for `{name}`, against finite differences,"
+
+
+class Form(Phrase):
+    """A wrong type, shape or the like. Practice keys hold these, to tell mistakes apart."""
+
+    HAS_GRAPH = "{what} should be a plain number, but is still attached to a graph"
+    NOT_ONE_NUMBER = "{what} should be one number, but has shape {shape}"
+    NOT_A_NUMBER = "{what} should be a number, but is {kind}"
+    NOT_NUMBERS = "{what} should be a list of numbers, but is {kind}"
+    NOT_PARTS = "{what} should hold {count} values, but is {kind}"
+    PART_COUNT = "{what} should hold {count} values, but holds {found}"
+    NOT_A_DICT = "{what} should be a dict, but is {kind}"
+    NOT_DATA = "{what} cannot be compared with {kind}, which is not data"
+    OTHER = "{what} should be {expected}, but is {actual}"
+    KEYS = "{what} should have the keys {expected}, but has {actual}"
+    SHAPE = "{what} should have shape {expected}, but has {actual}"
+    EITHER_SHAPE = "{first} or {second}"
+    DTYPE = "{what} should have dtype {expected}, but has {actual}"
+    DEVICE = "{what} should be on the device {expected}, but is on {actual}"
+    CUT_OFF = "{what} is cut off from the graph, so no gradient can flow through it"
+    ARGUMENT_CHANGED = "an argument changed"
+
+
+class Pattern(Phrase):
+    """What wrong numbers plainly show."""
+
+    TWICE = "Yours is twice as large."
+    HALF = "Yours is half as large."
+    TIMES = "Yours is the right value times {factor:.4g}."
+    DIVIDED = "Yours is the right value divided by {divisor}."
+    OPPOSITE = "Yours has the opposite sign."
+    TRANSPOSED = "Yours is transposed: its rows should be its columns."
+    ONE_MORE = "That is one too many."
+    ONE_LESS = "That is one too few."
+    ALL_HIGHER = "Every entry is too high by {amount:.4g}."
+    ALL_LOWER = "Every entry is too low by {amount:.4g}."
+    ALL_ZERO = "Every entry of yours is 0."
+
+
+class Toolkit(_Sentence):
+    TITLE = "{text}"
+    STATEMENT = "{text}."
+    BOTH = "{first} {second}"
+    NUMBER = "{what} should be {expected:.6g}, but is {actual:.6g}."
+    ENTRIES = (
+        "{what} differs in {wrong} of {size} entries. The first is at {index}: "
+        "it should be {expected:.6g}, but is {actual:.6g}."
+    )
+    NO_GRADIENT = (
+        "`backward` ran, but {what} was never filled in: the result is not connected to it."
+    )
+    SLOPE_TITLE = "The gradient for `{name}`, against finite differences"
+    ARGUMENT_CHANGED = "`{name}` changed its argument `{argument}`."
+    CHART_TITLE = "{what} by {step}"
+    RUN_DIFFERS = "The {what} at {step} {number} should be {expected:.6g}, but is {actual:.6g}."
+    RUN_AGREED = "It agrees with the reference up to {step} {number}."
+    RUN_LENGTH = "The {what} history should have {expected} entries, but has {actual}."
+    RUN_TOO_LONG = "Training should take 1 to {limit} {step}s, but took {actual}."
+    RUN_ENDS_HIGH = "The {what} should end below {limit:.6g}, but ends at {actual:.6g}."
+    SCORE = "{what} is {score:.6g}. It should be {goals}."
+    PARTIAL_SCORE = (
+        "{what} is {score:.6g}. That earns {credit:.0%} of the points. It should be {goals}."
+    )
