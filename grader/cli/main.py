@@ -3,8 +3,11 @@
 import atexit
 import difflib
 import gc
+import os
 import pkgutil
 import traceback
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +15,8 @@ from click.shell_completion import CompletionItem
 
 from grader.cli.completion import exercise_ids
 from grader.core.errors import GraderFault, UsageError
+from grader.core.wording.intake import Intake
+from grader.course.course import find_course
 from grader.report.text import printable
 
 _EXERCISE = "EXERCISE"
@@ -31,8 +36,8 @@ _COMMANDS = {
     "export": "grader.cli.export:export",
     "daemon": "grader.cli.daemon:daemon",
     "validate": "grader.cli.validating:validate",
+    "help": "grader.cli.main:help_command",
 }
-_SHARED_OPTIONS_WITH_VALUES = ("--course", "--device", "--seed", "--junit", "--check")
 _INTERRUPTED = 130
 
 
@@ -55,13 +60,26 @@ class _Grade(click.Group):
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         for index, word in enumerate(args):
-            if word.startswith("-") or (index and args[index - 1] in _SHARED_OPTIONS_WITH_VALUES):
-                continue
-            if word in _COMMANDS:
+            command = self.get_command(ctx, word)
+            if command and _are_options_of(command, args[:index], ctx):
                 return super().parse_args(ctx, [word, *args[:index], *args[index + 1 :]])
-            ctx.meta["close commands"] = difflib.get_close_matches(word, _COMMANDS, 1, cutoff=0.7)
-            return super().parse_args(ctx, [_EXERCISE, *args])
-        return super().parse_args(ctx, args)
+        words = [word for word in args if not word.startswith("-")]
+        if not words:
+            return super().parse_args(ctx, args)
+        ctx.meta["close commands"] = difflib.get_close_matches(words[0], _COMMANDS, 1, cutoff=0.7)
+        return super().parse_args(ctx, [_EXERCISE, *args])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """`grade FILE` means `grade EXERCISE FILE`, for the exercise that the file answers."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and name == _EXERCISE and not ctx.resilient_parsing:
+            given = command.make_context(name, list(rest), ctx, resilient_parsing=True).params
+            path = given.get("name")
+            if isinstance(path, str) and os.path.exists(path) and not given.get("file"):
+                rest = [*_exercise_of(Path(path), given.get("course")), *rest]
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -80,6 +98,50 @@ class _Grade(click.Group):
             message, status = f"The grader failed.\n{traceback.format_exc()}", 3
         click.echo(printable(message), err=True)
         ctx.exit(status)
+
+
+def _are_options_of(command: click.Command, words: list[str], ctx: click.Context) -> bool:
+    """Whether `words` are nothing but whole options of `command`, as in `grade -j 2 all`."""
+    options = [option for option in command.get_params(ctx) if isinstance(option, click.Option)]
+    is_flag = {name: option.is_flag for option in options for name in option.opts}
+    remaining = iter(words)
+    for word in remaining:
+        name = word.partition("=")[0] if word.startswith("--") else word[:2]
+        if name not in is_flag:
+            return False
+        needs_value = word == name and not is_flag[name]
+        if needs_value and next(remaining, None) is None:
+            return False
+    return True
+
+
+def _exercise_of(path: Path, course_folder: Path | None) -> list[str]:
+    """The id to put before `path`. None is needed if that already names an exercise."""
+    from grader.intake.read import read_submission
+    from grader.intake.sorting import Sorter
+
+    course = find_course(course_folder)
+    with suppress(UsageError):
+        is_own_folder = course.exercise(str(path)).folder.name == path.name
+        if is_own_folder or str(path) == path.name:
+            return []
+    sorter = Sorter(course.exercises)
+    found = sorter.names.named_in(path.name)
+    if len(found) != 1:
+        contents = sorter.contents(read_submission(path))
+        found = sorter.handed_in(contents) or sorter.touched(contents)
+    if len(found) != 1:
+        example = min(found, default=_EXERCISE)
+        raise UsageError(Intake.WHICH_EXERCISE(path=str(path), exercise=example))
+    return list(found)
+
+
+@click.command("help")
+@click.argument("command", required=False)
+@click.pass_context
+def help_command(ctx: click.Context, command: str | None) -> None:
+    """Show this help, or that of COMMAND."""
+    main([command, "--help"] if command else ["--help"], ctx.find_root().info_name)
 
 
 @click.group(

@@ -3,18 +3,17 @@
 from collections.abc import Iterable
 
 from grader.course.course import COURSE_FILE, Course
-from grader.course.exercise import Exercise
+from grader.course.exercise import MANIFEST, Exercise
+from grader.course.files import Files, graded_files, read_files
 from grader.course.manifest import bare_manifest
 
 
-def course_files(course: Course, exercises: Iterable[Exercise]) -> dict[str, bytes]:
+def course_files(course: Course, exercises: Iterable[Exercise]) -> Files:
     """By path within the course. The policy, which names students, stays behind."""
-    paths = list((course.root / "solutions").glob("*.py"))
+    paths = set()
     for exercise in exercises:
-        paths += [*exercise.folder.rglob("*"), *exercise.solution_folder.rglob("*")]
-    files = {
-        path.relative_to(course.root).as_posix(): path.read_bytes()
-        for path in sorted(paths)
-        if path.is_file() and "__pycache__" not in path.parts
-    }
-    return files | {COURSE_FILE.as_posix(): bare_manifest(course.manifest.title).encode()}
+        paths |= {*graded_files(exercise), *exercise.alternatives, exercise.task}
+        paths |= {exercise.folder / MANIFEST, exercise.stub}
+    files = read_files(course.root, sorted(path for path in paths if path.is_file()))
+    manifest = bare_manifest(course.manifest.title, course.manifest.feedback)
+    return files | {COURSE_FILE.as_posix(): manifest.encode()}

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.core.record import Record
-from grader.course.exercise import MANIFEST, Exercise
+from grader.course.exercise import Exercise
+from grader.course.files import graded_files
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
 
@@ -43,14 +44,9 @@ class StandingJudge:
 
 def course_stamp(exercise: Exercise) -> Stamp:
     """Changes with every file that grading reads, other than the answer."""
-    paths = [
-        *(exercise.public_checks, exercise.folder / MANIFEST, exercise.practice_key),
-        *(exercise.folder / "data").rglob("*"),
-        *exercise.solution_folder.glob("*.py"),
-        *exercise.solution_folder.parent.glob("*.py"),
-    ]
     stamp = []
-    for path in sorted(paths):
-        with contextlib.suppress(OSError):
-            stamp.append((path, path.stat().st_mtime_ns, path.stat().st_size))
+    for path in graded_files(exercise):
+        with contextlib.suppress(OSError):  # an editor may be replacing it just now
+            status = path.stat()
+            stamp.append((path, status.st_mtime_ns, status.st_size))
     return stamp

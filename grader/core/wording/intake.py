@@ -39,6 +39,7 @@ class Intake(Phrase):
     ENCODING_GUESSED = (
         "{path} is not Unicode, and was read as {encoding}. If names look wrong, give --encoding."
     )
+    WHICH_EXERCISE = "Which exercise is {path} for? Name it first, as in `grade {exercise} {path}`."
     AND_MORE = "{files} and {count} more"
 
 
