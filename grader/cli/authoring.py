@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from grader.authoring.placing import exercise_name
 from grader.authoring.scaffold import add_exercise
 from grader.core.errors import UsageError
 from grader.course.course import enclosing_root, root_named
-from grader.course.exercise import Exercise
 from grader.student.workspace import shown_path
 
 
@@ -20,15 +20,21 @@ from grader.student.workspace import shown_path
     help="The course, which is started if there is none. Default: the one around this folder.",
 )
 def new(name: str, course: Path | None) -> None:
-    """Add a working exercise, such as ex12_softmax, to rewrite."""
+    """Add a working exercise, such as attention or lab-2, to rewrite."""
     root = root_named(course) if course else enclosing_root(Path.cwd())
     if root is None:
         raise UsageError(
             "There is no course here. Start an empty one by adding `--course DIR`, or copy the "
             "built-in one with `grade init --instructor DIR`."
         )
-    written = add_exercise(root, name)
+    written = add_exercise(root, name, _commands())
     for path in written:
         click.echo(shown_path(path))
-    exercise = Exercise(written[-1].parent.parent)
-    click.echo(f"Rewrite these, and prove them with `grade validate {exercise.id}` in the course.")
+    id = exercise_name(name).id
+    click.echo(f"Rewrite these, and prove them with `grade validate {id}` in the course.")
+
+
+def _commands() -> list[str]:
+    context = click.get_current_context().find_root()
+    assert isinstance(context.command, click.Group)
+    return context.command.list_commands(context)

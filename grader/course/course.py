@@ -21,7 +21,7 @@ class Course:
     exercises: tuple[Exercise, ...]
 
     def exercise(self, name: str) -> Exercise:
-        """Look up `ex03`, `ex3`, `EX03`, or the folder's name or path."""
+        """Look up `ex03`, `ex3`, `EX03`, `ex-3`, or the folder's name or path."""
         spellings = {
             plain_name(spelling): exercise
             for exercise in self.exercises
@@ -30,6 +30,9 @@ class Course:
         wanted = plain_name(Path(name).name)
         if wanted in spellings:
             return spellings[wanted]
+        alike = [e for e in self.exercises if loose_name(e.id) == loose_name(wanted)]
+        if len(alike) == 1:
+            return alike[0]
         # The number or the words of a name, by themselves, are worth a suggestion.
         for exercise in self.exercises:
             spellings.setdefault(plain_name(exercise.folder.name.partition("_")[2]), exercise)
@@ -41,6 +44,16 @@ class Course:
 
 def plain_name(name: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
+
+
+def loose_name(name: str) -> str:
+    """The same for `lab-2`, `Lab_02` and `lab2`, but not for `lab1-2` and `lab12`."""
+    return re.sub(r"(?<!\d)[ _-]|[ _-](?!\d)", "", plain_name(name)).replace("_", "-")
+
+
+def _by_number(folder: Path) -> str:
+    """Sorts `lab-2` before `lab-10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), folder.name)
 
 
 def builtin_root() -> Path:
@@ -72,7 +85,7 @@ def find_course(given: Path | None = None) -> Course:
 def load_course(root: Path) -> Course:
     manifest = read_manifest(root / COURSE_FILE, CourseManifest)
     exercises: dict[str, Exercise] = {}
-    for folder in sorted((root / "exercises").iterdir()):
+    for folder in sorted((root / "exercises").iterdir(), key=_by_number):
         exercise = Exercise(folder)
         # A folder with checks and no manifest is an exercise too, so that the gap is reported.
         if not ((folder / MANIFEST).is_file() or exercise.public_checks.is_file()):

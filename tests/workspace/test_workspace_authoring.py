@@ -113,7 +113,7 @@ def test_new_adds_to_the_course_around_it(run, course):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("ex3_again", "id ex3 is taken"), ("../ex12", "cannot name"), ("softmax", "cannot name")],
+    [("ex3_again", "id ex3 is taken"), ("../ex12", "cannot name")],
 )
 def test_new_refuses_a_bad_name(run, small_course, name, message):
     done = run("new", name, cwd=small_course)

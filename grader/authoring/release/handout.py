@@ -14,6 +14,7 @@ from grader.course.course import COURSE_FILE, Course
 from grader.course.exercise import Exercise
 from grader.course.files import Files, read_tree
 from grader.course.manifest import bare_manifest
+from grader.course.reference import stub_source
 from grader.judging.pool import JudgePool
 
 _README = """\
@@ -43,11 +44,22 @@ def verify_complete(course: Course) -> None:
 def refuse_leaks(course: Course, files: Files, root: Path, pool: JudgePool) -> None:
     if all(exercise.is_handout for exercise in course.exercises):
         return
+    if root == course.root:
+        files = files | _stubs(course)
     # Sentences begin with the path. A file is graded only if no copy was found.
     leaks = [*find_copies(course, files, root)] or sorted(find_solved(course, files, root, pool))
     if leaks:
         found = "".join(f"\n  {leak}" for leak in leaks)
         raise UsageError(f"Nothing was written, since students would get what is private:{found}")
+
+
+def _stubs(course: Course) -> Files:
+    """Those that are made from a reference's marks lie nowhere in the course."""
+    return {
+        exercise.stub.relative_to(course.root).as_posix(): stub
+        for exercise in course.exercises
+        if (stub := stub_source(exercise)) is not None
+    }
 
 
 def handout_files(
@@ -58,9 +70,10 @@ def handout_files(
 
     readme = _README.format(title=course.manifest.title, first=course.exercises[0].id)
     files = {"README.md": readme.encode(), ".gitignore": _GITIGNORE}
-    files |= read_tree(course.root, "exercises")
+    files |= read_tree(course.root, "exercises") | _stubs(course)
     # Not as it is written: its policy, or a comment, can name the students with an extension.
-    files[COURSE_FILE.as_posix()] = bare_manifest(course.manifest.title).encode()
+    manifest = bare_manifest(course.manifest.title, course.manifest.feedback)
+    files[COURSE_FILE.as_posix()] = manifest.encode()
     for exercise in course.exercises if notebooks else ():
         files.setdefault(name(exercise, f"{exercise.id}.ipynb"), starter_notebook(exercise))
     for exercise, key in practice_keys([e for e in course.exercises if not e.is_handout], pool):

@@ -15,8 +15,11 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from grader.course.course import Course
+from grader.course.exercise import Exercise
 from grader.course.files import Files, read_tree
 from grader.course.receipt import digest
+from grader.course.reference import cleared_reference, reference_source
+from grader.course.solution_marks import regions
 from grader.source.syntax import Def
 
 _SHARE = 0.8  # of a passage's text, so that an older or retouched copy is found too
@@ -88,26 +91,49 @@ def _passages(course: Course, private: Files) -> Iterator[_Passage]:
     exercises = {exercise.folder.name: exercise for exercise in course.exercises}
     for name, content in private.items():
         path = PurePosixPath(name)
-        try:
-            tree = ast.parse(content) if path.suffix == ".py" else ast.Module([], [])
-        except (SyntaxError, ValueError):
-            continue  # only an exact copy of it is found
         exercise = exercises.get(path.parts[1])
-        definitions = [node for node in tree.body if isinstance(node, Def)]
-        if path.name.startswith("test_"):
-            wanted = [node for node in definitions if node.name.startswith("test_")]
-        elif exercise and (path.name == exercise.stub.name or "alternatives" in path.parts):
-            wanted = [node for node in definitions if node.name in exercise.signatures]
-        else:
-            if len("".join(lines := _lines(tree.body))) > _TELLING:
-                yield _Passage(f"the source of {name}", lines)
-            continue
-        for node in wanted:
-            lines = _lines(node.body)
-            # A hidden check can be much like a public one, but never has its name.
-            needs_name = len("".join(lines)) < _TELLING or node.name.startswith("test_")
-            header = rf"(def|class)\s+{node.name}" if needs_name else ""
-            yield _Passage(f"`{node.name}` of {name}", lines, header)
+        # Of a file that does not parse, only an exact copy is found.
+        with contextlib.suppress(SyntaxError, ValueError):
+            if exercise and course.root / name == exercise.reference:
+                yield from _answer_passages(name, reference_source(exercise), exercise)
+            elif path.suffix != ".py":
+                continue
+            elif exercise and "alternatives" in path.parts:
+                yield from _answer_passages(name, _as_text(content), exercise)
+            else:
+                yield from _module_passages(name, ast.parse(content))
+
+
+def _answer_passages(name: str, source: str, exercise: Exercise) -> Iterator[_Passage]:
+    """The required definitions and the marked blocks, but for what the stub is meant to show."""
+    definitions = [node for node in ast.parse(source).body if isinstance(node, Def)]
+    passages = [_definition(name, node) for node in definitions if node.name in exercise.signatures]
+    for region in regions(source, name):
+        lines = [
+            line.strip() for line in source.split("\n")[region.lines.start : region.lines.stop]
+        ]
+        code = [line for line in lines if line and not line.startswith("#")]
+        if len("".join(code)) > _TELLING:
+            passages.append(_Passage(f"a marked block of {name}", code))
+    shown = _Text(cleared_reference(exercise))
+    yield from (passage for passage in passages if not shown.holds(passage, _SHARE))
+
+
+def _module_passages(name: str, tree: ast.Module) -> Iterator[_Passage]:
+    if PurePosixPath(name).name.startswith("test_"):
+        for node in ast.walk(tree):
+            if isinstance(node, Def) and node.name.startswith("test_"):
+                yield _definition(name, node)
+    elif len("".join(lines := _lines(tree.body))) > _TELLING:
+        yield _Passage(f"the source of {name}", lines)
+
+
+def _definition(name: str, node: Def) -> _Passage:
+    lines = _lines(node.body)
+    # A hidden check can be much like a public one, but never has its name.
+    needs_name = len("".join(lines)) < _TELLING or node.name.startswith("test_")
+    header = rf"(def|class)\s+{node.name}" if needs_name else ""
+    return _Passage(f"`{node.name}` of {name}", lines, header)
 
 
 def _lines(body: list[ast.stmt]) -> list[str]:

@@ -9,6 +9,8 @@ from grader.core.submission import Submission
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.course.files import Files
+from grader.course.reference import given_names, reference_source
+from grader.course.solution_marks import bound_names
 from grader.judging.jobs import Job
 from grader.judging.pool import JudgePool
 from grader.source.parse import Unparsed, parse_file
@@ -46,14 +48,13 @@ def _grafts(exercise: Exercise, name: str, content: bytes) -> Iterator[tuple[str
         return
     nodes = [node for _, node in statements if not isinstance(node, Unparsed)]
     last = {node.name: node for node in nodes if isinstance(node, Def)}
-    for function in exercise.signatures:
-        if function in last and not is_stub(last[function]):
+    written = [name for name in exercise.signatures if name in last and not is_stub(last[name])]
+    for function in written:
+        if function not in given_names(exercise):
             others = exercise.signatures.keys() - {function}
-            own = [node for node in nodes if getattr(node, "name", None) not in others]
-            source = (
-                exercise.reference.read_bytes() + f"\n{ast.unparse(ast.Module(own, []))}".encode()
-            )
-            answer = Submission({exercise.stub.name: source}, exercise.stub.name)
+            own = [node for node in nodes if others.isdisjoint(bound_names(node))]
+            source = f"{reference_source(exercise)}\n{ast.unparse(ast.Module(own, []))}"
+            answer = Submission({exercise.stub.name: source.encode()}, exercise.stub.name)
             yield (
                 function,
                 Job(exercise=exercise.folder.name, submission=answer, stop_at_failure=True),

@@ -8,6 +8,7 @@ from typing import Any
 import nbformat
 
 from grader.course.exercise import Exercise
+from grader.course.reference import stub_source
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _HOW = """\
@@ -22,7 +23,7 @@ def starter_notebook(exercise: Exercise) -> bytes:
     cells = [
         v4.new_markdown_cell(exercise.task.read_text("utf-8-sig", "replace").strip()),
         v4.new_markdown_cell(_HOW.format(stub=exercise.stub.name)),
-        *map(v4.new_code_cell, _pieces(decode_source(exercise.stub.read_bytes()))),
+        *map(v4.new_code_cell, _pieces(decode_source(stub_source(exercise) or b""))),
         v4.new_code_cell(f'from grader import check\n\ncheck("{exercise.id}")'),
     ]
     for number, cell in enumerate(cells, 1):
