@@ -1,80 +1,141 @@
 """One program's way through the checks of an exercise."""
 
+import contextlib
+import dataclasses
 import traceback
+from collections.abc import Iterator
 
 import pytest
 from msgspec.structs import replace
 
+from grader.checking import call_log
 from grader.checking.answer_key.solution import Solution
+from grader.checking.call_log import CallLog
 from grader.checking.check import Check
 from grader.checking.failure import CheckFailed
-from grader.checking.outcome import Outcome, running
+from grader.checking.inputs import Inputs, derive_seed
+from grader.checking.outcome import Outcome
 from grader.core.errors import AuthorError, GraderFault, UsageError
+from grader.core.phrase import NO_MESSAGE, Message, verbatim
 from grader.core.record import CheckResult, Location
+from grader.core.wording.checking import Author, Checking
+from grader.sandbox.running_program import RunningProgram
 from grader.worker.program import Program
-
-_UNEXPECTED_FORM = (
-    "What your code returned does not have the form that the task describes. "
-    "Compare its type, length and shape with the task."
-)
 
 
 class Attempt:
+    """Turns each check that the plugin runs into a finished outcome.
+
+    Without `gated`, a check runs whatever became of its prerequisites. With `running`, the program
+    is the one in that worker.
+    """
+
     def __init__(
-        self, solution: Solution, program: Program, *, gated: bool = True, trusted: bool = False
+        self,
+        solution: Solution,
+        program: Program,
+        *,
+        gated: bool = True,
+        trusted: bool = False,
+        running: RunningProgram | None = None,
     ) -> None:
-        """Without `gated`, a check runs whatever became of its prerequisites."""
         self.solution = solution
         self.program = program
-        self.running = solution.start(program, trusted=trusted)
+        self.running = running or solution.start(program, trusted=trusted)
         self.outcomes: dict[str, Outcome] = {}
         self.fault: GraderFault | UsageError | None = None
+        self.log = CallLog("")  # of the check or fixture that is running
+        self._fixture_logs: dict[str, CallLog] = {}
         self._gated = gated
         self._has_seen_hidden = False
 
     def begin(self, check: Check) -> None:
-        self.outcomes[check.id] = Outcome(check)
-        running.set(self.outcomes[check.id])
+        self._use(CallLog(check.id))
         # Code that has seen hidden inputs could repeat them in the feedback of a public check.
         if self._has_seen_hidden and not check.hidden:
             self.running.unload()
         self._has_seen_hidden = check.hidden
+        for name in check.item.fixturenames:
+            if name in self._fixture_logs:
+                self.log.add(self._fixture_logs[name])
+
+    @contextlib.contextmanager
+    def in_fixture(self, name: str, id: str) -> Iterator[None]:
+        """Gives a fixture of wider scope the same inputs, whichever check first asks for it."""
+        of_check, own = self.log, CallLog(id)
+        self._fixture_logs[name] = own
+        self._use(own)
+        try:
+            yield
+        finally:
+            of_check.add(own)
+            self._use(of_check)
+
+    def forget_fixture(self, name: str) -> None:
+        self._fixture_logs.pop(name, None)
+
+    def _use(self, log: CallLog) -> None:
+        self.log = log
+        call_log.running.set(log)
+
+    @property
+    def rng(self) -> Inputs:
+        if self.log.rng is None:
+            solution = self.solution
+            self.log.rng = Inputs(derive_seed(solution.seed, solution.exercise.id, self.log.id))
+        return self.log.rng
 
     def require_prerequisites(self, check: Check) -> None:
-        for earlier in self.outcomes.values() if self._gated and check.needs else ():
+        if not (self._gated and check.needs):
+            return
+        for earlier in self.outcomes.values():
             failure = earlier.failure
             if earlier.check.name in check.needs and failure and failure.status != "skipped":
-                self.outcomes[check.id].touched = set(earlier.touched)
+                self.log.touched = set(earlier.touched)
                 if failure.status in ("todo", "blocked"):
                     raise CheckFailed(failure.message, failure.status)
-                raise CheckFailed(f'Runs once "{earlier.check.title}" passes.', "blocked")
+                raise CheckFailed(Checking.NEEDS_EARLIER(title=earlier.check.title), "blocked")
 
     def end(self, check: Check, error: BaseException | None) -> Outcome:
         """Note how a check ended. Whatever is not the student's doing goes to `fault`."""
-        outcome = self.outcomes.setdefault(check.id, Outcome(check))
-        if error is None:
-            if not outcome.touched:
-                self.fault = AuthorError(f"{check.place}: `{check.id}` never calls the student.")
-            return outcome
-        files = (check.exercise.public_checks.name, check.exercise.hidden_checks.name)
-        lines = tuple(
-            line
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename.endswith(files)
+        log = self.log
+        most_output = check.exercise.manifest.limits.output_kb << 10
+        outcome = Outcome(
+            check,
+            touched=frozenset(log.touched),
+            tried=log.tried,
+            inputs=log.inputs,
+            output="".join(log.outputs[-1:]) if error else "".join(log.outputs)[:most_output],
+            calls=log.calls,
+            figures=tuple(log.figures),
+            close_calls=tuple(log.close_calls),
         )
+        if error:
+            outcome = self._failed(outcome, error)
+        elif not log.touched:
+            self.fault = AuthorError(Author.NEVER_CALLS(place=check.place, check=check.id))
+        self.outcomes[check.id] = outcome
+        return outcome
+
+    def _failed(self, outcome: Outcome, error: BaseException) -> Outcome:
+        check = outcome.check
+        lines = _lines_of_checks(check, error)
         place = f"{check.item.path}, line {lines[0]}" if lines else check.place
-        failure = _as_failure(error)
-        failure.symptom = replace(failure.symptom, place=lines, reused_graph=outcome.reused_graph)
-        outcome.failure = failure.with_traceback(None)
+        failure, tripped_over = _as_failure(error), NO_MESSAGE
+        if failure is None:
+            # The check may have tripped over an odd reply. It is the author's fault only if the
+            # same happens with the reference, which is tried for every check that fails.
+            failure = CheckFailed(Checking.UNEXPECTED_FORM())
+            tripped_over = _describe(place, error)
         if isinstance(error, UsageError):
             self.fault = error
         elif isinstance(error, GraderFault):
-            self.fault = type(error)(f"{place}: {error}")
+            self.fault = type(error)(Author.AT(place=place, problem=error.message))
         elif not outcome.touched and failure.status in ("failed", "error"):
-            self.fault = AuthorError(f"{place}: {_describe(error)}")
-        if failure.message is _UNEXPECTED_FORM:
-            failure.add_note(f"{place}: {_describe(error)}")
-        return outcome
+            self.fault = AuthorError(_describe(place, error))
+        symptom = replace(failure.symptom, place=lines, reused_graph=self.log.reused_graph)
+        failure = dataclasses.replace(failure, symptom=symptom)
+        return dataclasses.replace(outcome, failure=failure, tripped_over=tripped_over)
 
     def location_of(self, name: str | None) -> Location | None:
         return self.program.definitions[name].location if name else None
@@ -83,19 +144,25 @@ class Attempt:
         return outcome.result(self.location_of(outcome.subject))
 
 
-def _as_failure(error: BaseException) -> CheckFailed:
+def _lines_of_checks(check: Check, error: BaseException) -> tuple[int, ...]:
+    files = (check.exercise.public_checks.name, check.exercise.hidden_checks.name)
+    frames = traceback.walk_tb(error.__traceback__)
+    return tuple(line for frame, line in frames if frame.f_code.co_filename.endswith(files))
+
+
+def _as_failure(error: BaseException) -> CheckFailed | None:
+    """None unless the check meant to end this way."""
     if isinstance(error, CheckFailed):
         return error
     if isinstance(error, pytest.skip.Exception):
-        return CheckFailed(f"Skipped: {error.msg}", "skipped")
+        return CheckFailed(Checking.SKIPPED(reason=error.msg or ""), "skipped")
     if isinstance(error, AssertionError | pytest.fail.Exception):
-        return CheckFailed(str(error).partition("\nassert ")[0][:1000] or "An assertion failed.")
-    # The check may have tripped over an odd reply. It is the author's fault only if the same
-    # happens with the reference, which is tried for every check that fails.
-    return CheckFailed(_UNEXPECTED_FORM)
+        words = str(error).partition("\nassert ")[0][:1000]
+        return CheckFailed(verbatim(words) if words else Checking.ASSERTION())
+    return None
 
 
-def _describe(error: BaseException) -> str:
+def _describe(place: str, error: BaseException) -> Message:
     if isinstance(error, pytest.FixtureLookupError):
-        return f"there is no fixture `{error.argname}`"
-    return f"{type(error).__name__}: {error}"
+        return Author.NO_FIXTURE(place=place, name=str(error.argname))
+    return Author.RAISED(place=place, kind=type(error).__name__, text=str(error))

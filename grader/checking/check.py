@@ -8,6 +8,7 @@ from itertools import groupby
 import pytest
 
 from grader.core.errors import AuthorError
+from grader.core.wording.checking import Author
 from grader.course.exercise import Exercise
 
 MARKERS = [
@@ -53,10 +54,10 @@ def read_checks(exercise: Exercise, items: Sequence[pytest.Function]) -> list[Ch
         cases = list(group)
         place = _place(cases[0])
         if name in checks and checks[name][0].item.path != path:
-            raise AuthorError(f"{place}: a public and a hidden check are both named `{name}`.")
+            raise AuthorError(Author.SAME_NAME(place=place, name=name))
         title = " ".join((inspect.getdoc(cases[0].function) or "").partition("\n\n")[0].split())
         if not title:
-            raise AuthorError(f"{place}: `{name}` needs a docstring, which is its title.")
+            raise AuthorError(Author.NO_TITLE(place=place, name=name))
         share, left_over = divmod(_hundredths(cases[0]), len(cases))
         checks.setdefault(name, []).extend(
             Check(
@@ -77,7 +78,7 @@ def _hundredths(item: pytest.Function) -> int:
     match mark:
         case pytest.Mark(args=(int(points) | float(points),)) if points >= 0 and not mark.kwargs:
             return round(points * 100)
-    raise AuthorError(f"{_place(item)}: `{item.originalname}` needs `@pytest.mark.points(n)`.")
+    raise AuthorError(Author.NO_POINTS(place=_place(item), name=item.originalname))
 
 
 def verify_prerequisites(checks: Sequence[Check]) -> None:
@@ -86,5 +87,5 @@ def verify_prerequisites(checks: Sequence[Check]) -> None:
     for check in checks:
         for need in check.needs:
             if need not in earlier or need == check.name:
-                raise AuthorError(f"{check.place}: `needs` names {need!r}, not an earlier check.")
+                raise AuthorError(Author.NOT_EARLIER(place=check.place, name=str(need)))
         earlier.add(check.name)

@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 
 from grader.core.errors import AuthorError
+from grader.core.wording.checking import Author
 from grader.worker import probes, trace
 
 _WORKER_TOOLS = (probes.__name__, trace.__name__)
@@ -30,7 +31,7 @@ class Experiment:
 
 def prepare_experiment(function: Callable[..., Any]) -> Experiment:
     if not isinstance(function, FunctionType) or not function.__code__.co_argcount:
-        raise AuthorError("an experiment must be a function whose first parameter takes the code")
+        raise AuthorError(Author.NOT_AN_EXPERIMENT())
     # Equal code objects from two files can mean different helpers.
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     identity = (function.__code__, function.__code__.co_filename, repr(defaults))
@@ -110,7 +111,7 @@ def _is_code(name: str, value: object) -> bool:
     if isinstance(value, ModuleType) or inspect.isbuiltin(value):
         return False
     if not isinstance(value, FunctionType | type):
-        raise AuthorError(f"an experiment uses `{name}` from outside; pass it as an argument")
+        raise AuthorError(Author.OUTSIDE_VALUE(name=name))
     if value.__module__.startswith("grader.") and value.__module__ not in _WORKER_TOOLS:
-        raise AuthorError(f"`{name}` belongs in the check, not in an experiment")
+        raise AuthorError(Author.JUDGE_ONLY(name=name))
     return True

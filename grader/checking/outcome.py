@@ -1,13 +1,15 @@
-"""What happened in one check."""
+"""What happened in one check, once it is over."""
 
-from contextvars import ContextVar
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from grader.checking.call_log import attach as attach
+from grader.checking.call_log import running as running
 from grader.checking.check import Check
-from grader.checking.display import show
+from grader.checking.display import brief, show
 from grader.checking.failure import CheckFailed
-from grader.core.phrase import verbatim
+from grader.core.phrase import NO_MESSAGE, Message, verbatim
 from grader.core.record import CheckResult, CheckStatus, Figure, Location
 from grader.worker.messages import Call
 
@@ -15,18 +17,18 @@ from grader.worker.messages import Call
 WRONG = ("failed", "error", "timeout", "memory")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
     check: Check
     failure: CheckFailed | None = None
-    touched: set[str] = field(default_factory=set)  # the required names that the check called
-    tried: str = ""  # these three describe the last call
-    inputs: dict[str, Any] = field(default_factory=dict)
-    output: str = ""
-    call: Call | None = None  # the last that reached the student's code
-    reused_graph: bool = False
-    figures: list[Figure] = field(default_factory=list)
-    mistake: str | None = None
+    touched: frozenset[str] = frozenset()  # the required names that the check called
+    tried: str = ""  # these two describe the last call
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    output: str = ""  # what the last call printed; for a pass, what all of them did
+    calls: tuple[Call, ...] = ()  # the last that reached the code, after those that it rests on
+    figures: tuple[Figure, ...] = ()
+    close_calls: tuple[Message, ...] = ()
+    tripped_over: Message = NO_MESSAGE  # an exception of the check's own, for its author
 
     @property
     def status(self) -> CheckStatus:
@@ -43,36 +45,30 @@ class Outcome:
         return next((name for name in names if name in self.touched), None)
 
     def result(self, definition: Location | None) -> CheckResult:
-        failure = self.failure or CheckFailed("")
+        """`definition` is where the subject starts, for a failure with no line of its own."""
         details: dict[str, Any] = {}
-        if self.status in WRONG:
+        if self.failure and self.status in WRONG:
             details = {
                 "tried": self.tried,
                 "inputs": {name: show(value) for name, value in self.inputs.items()},
-                "expected": failure.expected,
-                "actual": failure.actual,
-                "location": failure.location or definition,
+                "shapes": {name: brief(value) for name, value in self.inputs.items()},
+                "expected": self.failure.expected,
+                "actual": self.failure.actual,
+                "location": self.failure.location or definition,
                 "output": self.output,
-                "mistake": self.mistake,
             }
+        elif self.status == "passed" and not self.check.hidden:
+            details = {"output": self.output}
         return CheckResult(
             id=self.check.id,
             title=self.check.title,
             case=self.check.case,
             hidden=self.check.hidden,
+            subject=self.subject or "",
             status=self.status,
             points=self.hundredths / 100,
             max_points=self.check.hundredths / 100,
-            message=verbatim(failure.message),
-            figures=self.figures if self.status in ("passed", *WRONG) else [],
+            message=verbatim(self.failure.message) if self.failure else NO_MESSAGE,
+            figures=list(self.figures) if self.status in ("passed", *WRONG) else [],
             **details,
         )
-
-
-# Lets the toolkit attach figures without being handed the check.
-running: ContextVar[Outcome] = ContextVar("running")
-
-
-def attach(figure: Figure) -> None:
-    if outcome := running.get(None):
-        outcome.figures.append(figure)

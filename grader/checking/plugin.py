@@ -1,5 +1,6 @@
 """The pytest plugin that makes test functions into checks."""
 
+import contextlib
 import importlib.util
 import sys
 from collections import defaultdict
@@ -9,19 +10,18 @@ from typing import Any
 
 import pytest
 
-# The one private import: pytest has no public way to run an item again without reporting it.
+# pytest has no public way to run an item again without reporting it, nor to end its fixtures.
 from _pytest.runner import runtestprotocol
 
 from grader.checking.attempt import Attempt
 from grader.checking.check import MARKERS, Check, read_checks
-from grader.checking.inputs import Inputs, derive_seed
+from grader.checking.fixtures import Fixtures
 from grader.checking.outcome import Outcome
-from grader.checking.student import Code, Reference, Student
 from grader.core.errors import AuthorError
+from grader.core.wording.checking import Pytest
 from grader.course.exercise import Exercise, exercise_of_checks
 
 _CHECK = pytest.StashKey[Check]()
-_ATTEMPT = pytest.StashKey[Attempt]()
 
 
 class ChecksPlugin:
@@ -31,27 +31,51 @@ class ChecksPlugin:
         self.checks: dict[Exercise, list[Check]] = {}
         self.broken: dict[Exercise, AuthorError] = {}
         self._attempt_for = attempt_for
-        self._item: pytest.Item | None = None  # asking for `request` would double a fixture's cost
+        self._attempt: Attempt | None = None  # the one to which the live fixtures belong
+        self._item: Any = None  # the check that ran last
+        self._is_quiet = False
 
     def run(self, attempt: Attempt, check: Check) -> Outcome:
         """Run one check quietly. Raises if the grader or the course is at fault."""
-        check.item.stash[_ATTEMPT] = attempt
+        self._turn_to(attempt, check.item)
+        self._is_quiet = True
         try:
-            runtestprotocol(check.item, log=False, nextitem=None)
+            # With its parent as what comes next, only the check's own fixtures are ended.
+            following: Any = check.item.parent
+            runtestprotocol(check.item, log=False, nextitem=following)
         finally:
-            del check.item.stash[_ATTEMPT]
+            self._is_quiet = False
         if attempt.fault:
             raise attempt.fault
         return attempt.outcomes[check.id]
 
-    def _attempt(self, item: pytest.Item) -> Attempt:
-        if _ATTEMPT in item.stash or self._attempt_for is None:
-            return item.stash[_ATTEMPT]
-        return self._attempt_for(item.stash[_CHECK].exercise)
+    def finish(self, attempt: Attempt) -> None:
+        """End the attempt's fixtures, and let its worker go."""
+        if attempt is self._attempt:
+            self._end_fixtures()
+            self._attempt = None
+        attempt.running.unload()
+
+    def _turn_to(self, attempt: Attempt, item: pytest.Item) -> None:
+        """A fixture of wider scope is never shared between two programs."""
+        self._end_fixtures(keep_for=item if attempt is self._attempt else None)
+        self._attempt, self._item = attempt, item
+
+    def _end_fixtures(self, keep_for: pytest.Item | None = None) -> None:
+        if self._item:
+            # Their checks have their verdicts, whatever happens now.
+            with contextlib.suppress(Exception, BaseExceptionGroup, pytest.fail.Exception):
+                self._item.session._setupstate.teardown_exact(keep_for)
+
+    def _current(self) -> Attempt:
+        if self._attempt is None:
+            pytest.fail(Pytest.NOT_A_CHECK(), pytrace=False)
+        return self._attempt
 
     def pytest_configure(self, config: pytest.Config) -> None:
         for marker in MARKERS:
             config.addinivalue_line("markers", marker)
+        config.pluginmanager.register(Fixtures(self._current))
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         exercise = isinstance(collector, pytest.Module) and exercise_of_checks(collector.path)
@@ -79,15 +103,32 @@ class ChecksPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        self._item = item
-        if _CHECK in item.stash:
-            self._attempt(item).begin(item.stash[_CHECK])
+        if _CHECK not in item.stash:
+            self._attempt = None
+            return
+        check = item.stash[_CHECK]
+        if self._attempt_for and not self._is_quiet:
+            self._turn_to(self._attempt_for(check.exercise), item)
+        self._current().begin(check)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: Any
+    ) -> Generator[None, object, object]:
+        name, attempt = fixturedef.argname, self._attempt
+        if attempt is None or fixturedef.scope == "function" or name in Fixtures.NAMES:
+            return (yield)
+        request.addfinalizer(lambda: attempt.forget_fixture(name))
+        # Each file has its own inputs, so that public checks tell nothing about hidden ones.
+        scope = request.node.name if fixturedef.scope in ("module", "class") else ""
+        with attempt.in_fixture(name, f"{scope}::{name}[{request.param_index}]"):
+            return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
         # Not during setup, where pytest would report "to do" as an error in the check.
         if _CHECK in item.stash:
-            self._attempt(item).require_prerequisites(item.stash[_CHECK])
+            self._current().require_prerequisites(item.stash[_CHECK])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
@@ -95,69 +136,39 @@ class ChecksPlugin:
     ) -> pytest.TestReport | None:
         if _CHECK not in item.stash or not (call.excinfo or call.when == "call"):
             return None
-        attempt = self._attempt(item)
+        attempt = self._current()
         earlier_fault = attempt.fault
         outcome = attempt.end(item.stash[_CHECK], call.excinfo.value if call.excinfo else None)
         # Made here, as pytest's own report would hold frames of the grader and take long to build.
         verdict: Any = "passed"
         text: Any = None
-        if attempt.fault is not earlier_fault:
-            verdict, text = "failed", f"Not graded: {attempt.fault}"
+        if attempt.fault and attempt.fault is not earlier_fault:
+            verdict, text = "failed", str(Pytest.NOT_GRADED(reason=attempt.fault.message))
         elif outcome.failure and outcome.status in ("blocked", "skipped"):
             verdict = "skipped"
-            text = (str(item.path), (item.location[1] or 0) + 1, outcome.failure.message)
+            text = (str(item.path), (item.location[1] or 0) + 1, str(outcome.failure))
         elif outcome.failure:
             verdict = "failed"
-            text = outcome.failure.message if _ATTEMPT in item.stash else _details(attempt, outcome)
+            text = str(outcome.failure) if self._is_quiet else _details(attempt, outcome)
         keywords: Any = dict.fromkeys(item.keywords, 1)
         phase: Any = call.when
         return pytest.TestReport(
             item.nodeid, item.location, keywords, verdict, text, phase, duration=call.duration
         )
 
-    @pytest.fixture
-    def student(self) -> Code:
-        """The submission."""
-        attempt, outcome = self._running("student")
-        return Student(outcome, attempt.solution, attempt.running)
-
-    @pytest.fixture
-    def reference(self) -> Code:
-        """The reference solution, by way of the answer key."""
-        attempt, outcome = self._running("reference")
-        return Reference(outcome, attempt.solution)
-
-    @pytest.fixture
-    def rng(self) -> Inputs:
-        """Random inputs, seeded for this check."""
-        attempt, outcome = self._running("rng")
-        check = outcome.check
-        return Inputs(derive_seed(attempt.solution.seed, check.exercise.id, check.id))
-
-    @pytest.fixture
-    def device(self) -> str:
-        """The kind of device on which the code runs: cpu, cuda, mps or sim."""
-        return self._running("device")[0].solution.workers.device
-
-    def _running(self, fixture: str) -> tuple[Attempt, Outcome]:
-        if not (self._item and _CHECK in self._item.stash):
-            pytest.fail(f"`{fixture}` is for the checks of an exercise", pytrace=False)
-        attempt = self._attempt(self._item)
-        return attempt, attempt.outcomes[self._item.stash[_CHECK].id]
-
 
 def _details(attempt: Attempt, outcome: Outcome) -> str:
     result = attempt.result(outcome)
     rows = {
-        "tried": result.tried,
+        Pytest.TRIED(): result.tried,
         **result.inputs,
-        "expected": result.expected,
-        "got": result.actual,
-        "your code": f"{result.location}: {result.location.text}" if result.location else "",
-        "printed": result.output,
+        Pytest.EXPECTED(): result.expected,
+        Pytest.GOT(): result.actual,
+        Pytest.YOUR_CODE(): f"{result.location}: {result.location.text}" if result.location else "",
+        Pytest.PRINTED(): result.output,
     }
     lines = [f"  {label}: {text}" for label, text in rows.items() if text]
-    return "\n".join([result.message, *lines, f"The check: {result.title}"])
+    return "\n".join([result.message, *lines, Pytest.THE_CHECK(title=result.title)])
 
 
 def _make_importable(path: Path) -> None:
@@ -165,12 +176,13 @@ def _make_importable(path: Path) -> None:
 
     Putting the folder on sys.path would do that too, but would also expose the working copy.
     """
-    if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
+    name = path.stem.replace("-", "_")
+    if getattr(sys.modules.get(name), "__file__", None) == str(path):
         return
-    spec = importlib.util.spec_from_file_location(path.stem, path)
+    spec = importlib.util.spec_from_file_location(name, path)
     if spec and spec.loader:
-        module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)
         except BaseException:  # reported when pytest collects that file itself
-            del sys.modules[path.stem]
+            del sys.modules[name]

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from grader.checking import explain
-from grader.checking.answer_key.solution import Solution
+from grader.checking.attempt import Attempt
 from grader.checking.experiment import Experiment, prepare_experiment
 from grader.checking.inputs import derive_seed
-from grader.checking.outcome import Outcome
 from grader.core.errors import AuthorError
-from grader.sandbox.running_program import RunningProgram
+from grader.core.wording.checking import Author
+from grader.course.manifest import Signature
 from grader.sandbox.watchdog import Stopped
 from grader.worker import probes
 from grader.worker.messages import Call, Packed, Raised
@@ -26,11 +26,12 @@ class Code(ABC):
     Arguments are copied to the chosen device, and results come back on the CPU.
     """
 
-    def __init__(self, outcome: Outcome, solution: Solution) -> None:
-        self._outcome = outcome
-        self._solution = solution
-        self._signatures = solution.exercise.signatures
-        self._calls = itertools.count()
+    def __init__(self, current: Callable[[], Attempt]) -> None:
+        self._current = current
+
+    @property
+    def _signatures(self) -> dict[str, Signature]:
+        return self._current().solution.exercise.signatures
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
@@ -46,7 +47,7 @@ class Code(ABC):
         if prepared.looks_up_names:
             names |= {value for value in (*args, *kwargs.values()) if isinstance(value, str)}
         if not (names := names & self._signatures.keys()):
-            raise AuthorError("an experiment uses no required name, as in `code.predict(...)`")
+            raise AuthorError(Author.IDLE_EXPERIMENT())
         self._note(names, prepared.description, _named(prepared.parameters, args) | kwargs)
         return self._send(prepared, args, kwargs, names)
 
@@ -60,7 +61,7 @@ class Code(ABC):
     ) -> Any:
         """Run `experiment(module, name, args, kwargs, *extras)`, shown as a call to `name`."""
         if name not in self._signatures:
-            raise AuthorError(f"`{name}` is not under `required` in the manifest")
+            raise AuthorError(Author.NOT_REQUIRED(name=name))
         args = list(args)
         inputs = _named(self._signatures[name].parameters, args) | kwargs
         self._note({name}, f"`{name}({', '.join(inputs)})`", inputs)
@@ -75,9 +76,10 @@ class Code(ABC):
         try:
             arguments = pack((args, kwargs), data_only=True)
         except (TypeError, TooLarge) as error:
-            raise AuthorError(f"an argument cannot be sent to the worker: {error}") from error
-        call_id = f"{self._outcome.check.id}#{next(self._calls)}"
-        seed = int.from_bytes(derive_seed(self._solution.seed, "worker", call_id)[:4])
+            raise AuthorError(Author.CANNOT_SEND(reason=str(error))) from error
+        attempt = self._current()
+        call_id = attempt.log.next_call_id(type(self).__name__)
+        seed = int.from_bytes(derive_seed(attempt.solution.seed, "worker", call_id)[:4])
         return self._ask(call_id, experiment.pickled, arguments, seed, names)
 
     @abstractmethod
@@ -101,32 +103,33 @@ class Reference(Code):
     def _ask(
         self, call_id: str, experiment: bytes, arguments: Packed, seed: int, names: set[str]
     ) -> Any:
-        return self._solution.answer(call_id, experiment, arguments, seed)
+        return self._current().solution.answer(call_id, experiment, arguments, seed)
 
 
 class Student(Code):
-    def __init__(self, outcome: Outcome, solution: Solution, running: RunningProgram) -> None:
-        super().__init__(outcome, solution)
-        self._running = running
-
     def _note(self, names: set[str], tried: str, inputs: dict[str, Any]) -> None:
-        self._outcome.touched |= names
-        self._outcome.tried, self._outcome.inputs, self._outcome.output = tried, inputs, ""
+        log = self._current().log
+        log.touched |= names
+        log.tried, log.inputs = tried, inputs
+        log.outputs.append("")
 
     def _ask(
         self, call_id: str, experiment: bytes, arguments: Packed, seed: int, names: set[str]
     ) -> Any:
-        for name, definition in reversed(self._running.program.definitions.items()):
+        log, running = self._current().log, self._current().running
+        for name, definition in reversed(running.program.definitions.items()):
             if name in names and definition.problem:
-                self._outcome.tried, self._outcome.inputs = "", {}
+                log.tried, log.inputs = "", {}
                 raise explain.from_problem(definition.problem)
-        self._outcome.call = Call(0, experiment, arguments, seed)
+        log.calls = (Call(0, experiment, arguments, seed),)
         try:
-            reply, value = self._running.call(experiment, arguments, seed)
+            reply, value = running.call(experiment, arguments, seed)
         except Stopped as stop:
             raise explain.from_stop(stop) from None
-        self._outcome.output = reply.output
+        log.outputs[-1] = reply.output
         if isinstance(reply, Raised):
-            raise explain.from_exception(reply, self._running, names)
-        self._outcome.reused_graph |= reply.reused_graph
+            failure = explain.from_exception(reply, running, names)
+            failure.frames = tuple(reply.frames)
+            raise failure
+        log.reused_graph |= reply.reused_graph
         return value

@@ -67,7 +67,10 @@ class Exercise:
 
     @cached_property
     def reference(self) -> Path:
-        return self.solution_folder / f"{self.id}.py"
+        """A script, or else a notebook. Read it with `reference_source`."""
+        script = self.solution_folder / f"{self.id}.py"
+        notebook = script.with_suffix(".ipynb")
+        return notebook if notebook.is_file() and not script.is_file() else script
 
     @cached_property
     def hidden_checks(self) -> Path:

@@ -5,20 +5,28 @@ Only public checks count as evidence, so a name says nothing about hidden inputs
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from grader.checking.answer_key.survey import Survey
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
-from grader.checking.failure import CheckFailed, Symptom
+from grader.checking.failure import Symptom
 from grader.checking.outcome import WRONG, Outcome
 from grader.core.errors import AuthorError
 from grader.core.record import NamedMistake
 from grader.course.mistakes import Catalogue, KnownVariant
-from grader.diagnosis.survey import Survey
 from grader.diagnosis.symptoms import Likeness, distance, is_clearly_closer, likeness
 
-Surveyor = Callable[[KnownVariant], AbstractContextManager[Survey]]
+Surveyor = Callable[[KnownVariant], Survey]
+
+
+@dataclass(frozen=True)
+class Names:
+    """What naming found. Both dicts are by the id of a failed check."""
+
+    mistakes: list[NamedMistake] = field(default_factory=list)
+    explained: dict[str, str] = field(default_factory=dict)  # the id of its mistake
+    rests_on: dict[str, str] = field(default_factory=dict)  # a broken function that it ran
 
 
 @dataclass(frozen=True)
@@ -44,13 +52,14 @@ class Diagnosis:
         self._definitions = attempt.program.definitions
         self._broken: dict[str, set[str]] = {}  # with the names of its mistakes, if any
         self._named: dict[str, NamedMistake] = {}
+        self._explained: dict[str, str] = {}
+        self._rests_on: dict[str, str] = {}
 
-    def run(self) -> list[NamedMistake]:
-        """Also marks the failures that a name explains, and those that rest on another."""
+    def run(self) -> Names:
         # Helpers come before their callers, since `calls` is transitive.
         for name in sorted(self._definitions, key=lambda name: len(self._definitions[name].calls)):
             self._examine(name)
-        return list(self._named.values())
+        return Names(list(self._named.values()), self._explained, self._rests_on)
 
     def _examine(self, function: str) -> None:
         outcomes = [o for o in self._attempt.outcomes.values() if o.subject == function]
@@ -67,15 +76,9 @@ class Diagnosis:
         ]
         for match in matches:
             self._name(match)
-        for outcome in failing:
-            if not outcome.mistake and (blockers := causes[outcome.check.id]):
-                assert outcome.failure is not None
-                outcome.failure = CheckFailed(
-                    f"Rests on `{blockers[0]}`, which has to work first.",
-                    "blocked",
-                    credit=outcome.failure.credit,
-                    repeatable=outcome.failure.repeatable,
-                )
+        for id, blockers in causes.items():
+            if blockers and id not in self._explained:
+                self._rests_on[id] = blockers[0]
         # A hidden failure blocks nothing: the student would be sent to a function that looks fine.
         if any(not outcome.check.hidden for outcome in failing):
             self._broken[function] = {match.id for match in matches}
@@ -208,7 +211,7 @@ class Diagnosis:
         if says is None:
             raise AuthorError(f"{outcomes[0].check.place}: no mistake is named {match.id!r}.")
         for outcome in outcomes:
-            outcome.mistake = match.id
+            self._explained[outcome.check.id] = match.id
         raised_at = outcomes[0].failure and outcomes[0].failure.location
         location = raised_at or self._attempt.location_of(match.function)
         self._named.setdefault(match.id, NamedMistake(match.id, says, location))

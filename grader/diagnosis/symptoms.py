@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from grader.checking.failure import Symptom
+from grader.checking.failure import Symptom, is_same_form
 
 # Two ways of writing one mistake round differently, and a wrong run can amplify that.
 _TOLERANCE_FACTOR = 3
@@ -36,7 +36,7 @@ def likeness(seen: Symptom, known: Symptom, raises: str | None) -> Likeness:
         return Likeness.DIFFERENT
     if seen.named:
         return Likeness.SAME_CAUSE
-    if seen.form != known.form or not _same_values(seen, known):
+    if not is_same_form(seen.form, known.form) or not _same_values(seen, known):
         return Likeness.DIFFERENT
     if any(math.isfinite(value) and value % 1 for value in known.values):
         return Likeness.SAME_NUMBERS

@@ -1,26 +1,31 @@
 """Grades any number of jobs inside one pytest session, collecting each exercise once."""
 
 import contextlib
-import importlib.util
-import re
 import traceback
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from grader.checking.answer_key.practice import read_practice_key
+from grader.checking.answer_key.key import encode_key
+from grader.checking.answer_key.making import RecordingSolution, make_practice_key
 from grader.checking.answer_key.shipped import open_solution
 from grader.checking.answer_key.solution import Solution
+from grader.checking.answer_key.survey import functions_used
 from grader.checking.attempt import Attempt
-from grader.checking.check import Check, verify_prerequisites
+from grader.checking.check import Check
 from grader.checking.plugin import ChecksPlugin
 from grader.checking.selection import named, with_prerequisites
 from grader.core.errors import AuthorError, GraderFault, Unreadable, UsageError
+from grader.core.phrase import Message, verbatim
 from grader.core.record import Record
-from grader.course.exercise import MANIFEST, Exercise
-from grader.judging.jobs import Job, Settings
-from grader.judging.key_making import functions_used, make_practice_key
+from grader.core.wording.checking import Author, Checking, Judging, Key
+from grader.course.exercise import Exercise
+from grader.diagnosis.naming import Names
+from grader.judging.collecting import Collector
+from grader.judging.jobs import PRACTICE_SEED, Job, KeyJob, Settings
 from grader.judging.replay import write_replay
 from grader.judging.verdict import diagnose, graded, record_for
 from grader.loading.prepare import prepare
@@ -30,48 +35,54 @@ from grader.sandbox.worker import WorkerSettings
 
 _KEYS_IN_MEMORY = 32
 
+OnVerdict = Callable[[Record], None] | None
+
 
 class Judge:
     def __init__(
         self, session: pytest.Session, settings: Settings, workers: WorkerSettings
     ) -> None:
-        self._session = session
         self._settings = settings
         self._workers = workers
         self._plugin = ChecksPlugin()
-        self._collection_errors: list[str] = []
+        self._collector = Collector(session, self._plugin)
         self._exercises: dict[str, Exercise] = {}
         self._uses: dict[Exercise, dict[str, set[str]]] = {}
         self._last_running: RunningProgram | None = None
         self._solution = lru_cache(_KEYS_IN_MEMORY)(self._new_solution)
         session.config.pluginmanager.register(self._plugin)
-        session.config.pluginmanager.register(self)
 
-    def grade(self, job: Job) -> Record:
+    def grade(self, job: Job, on_verdict: OnVerdict = None) -> Record:
         """Raises UsageError only. Any other fault makes the record "ungraded"."""
-        folder = Path(self._settings.course_root, "exercises", job.exercise)
-        exercise = self._exercises.setdefault(job.exercise, Exercise(folder))
+        exercise = self._exercise(job.exercise)
         checks: list[Check] = []
         try:
-            checks = [check for check in self._checks(exercise) if job.hidden or not check.hidden]
-            if job.key_file:
-                key = make_practice_key(self._plugin, exercise, checks, job.seed, self._workers)
-                Path(job.key_file).write_bytes(key.encode())
-                return record_for(exercise, checks, self._workers, status="missing", score=0.0)
-            wanted = named(checks, job.only) if job.only else checks
-            checks = with_prerequisites(wanted, checks) if job.only else checks
-            return self._grade(job, exercise, checks, wanted)
+            checks = [c for c in self._collector.checks(exercise) if job.hidden or not c.hidden]
+            wanted = checks
+            if job.only:
+                wanted = named(checks, job.only)
+                checks = with_prerequisites(wanted, checks)
+            return self._grade(job, exercise, checks, wanted, on_verdict)
         except (UsageError, ServerGone):
             raise
-        except AuthorError as error:
-            message = f"The exercise is broken, which is for its author to fix. {error}"
-        except GraderFault as error:
-            message = str(error)
-        except Exception:
-            message = f"The grader failed.\n{traceback.format_exc()}"
+        except Exception as error:
+            message = _describe_fault(error)
         return record_for(
             exercise, checks, self._workers, status="ungraded", score=None, message=message
         )
+
+    def make_key(self, job: KeyJob) -> bytes:
+        """The exercise's practice key, as it is stored. Raises UsageError or GraderFault."""
+        exercise = self._exercise(job.exercise)
+        try:
+            checks = self._collector.checks(exercise)
+            solution = RecordingSolution(exercise, PRACTICE_SEED, self._workers)
+            return encode_key(make_practice_key(self._plugin, solution, checks, sample=job.sample))
+        except (UsageError, ServerGone):
+            raise
+        except Exception as error:
+            reason = _describe_fault(error)
+            raise GraderFault(Key.NOT_MADE(exercise=exercise.id, reason=reason)) from error
 
     def get_ready(self) -> None:
         """Use the time between two jobs."""
@@ -81,21 +92,26 @@ class Judge:
                 last.start_worker_for_next()
 
     def _grade(
-        self, job: Job, exercise: Exercise, checks: list[Check], wanted: list[Check]
+        self,
+        job: Job,
+        exercise: Exercise,
+        checks: list[Check],
+        wanted: list[Check],
+        on_verdict: OnVerdict,
     ) -> Record:
-        def no_marks(status: str, message: str) -> Record:
+        def no_marks(status: str, message: Message) -> Record:
             return record_for(
                 exercise, checks, self._workers, status=status, score=0.0, message=message
             )
 
         if job.unreadable:
-            return no_marks("unreadable", job.unreadable)
+            return no_marks("unreadable", verbatim(job.unreadable))
         if job.submission is None:
-            return no_marks("missing", "Nothing was handed in.")
+            return no_marks("missing", Checking.NOTHING_HANDED_IN())
         try:
             program = prepare(job.submission, exercise)
         except Unreadable as error:
-            return no_marks("unreadable", str(error))
+            return no_marks("unreadable", error.message)
         solution = self._solution(exercise, job.seed)
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
@@ -103,14 +119,20 @@ class Judge:
         self._last_running = attempt.running
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
-            cleanup.callback(attempt.running.unload)
+            cleanup.callback(self._plugin.finish, attempt)
             for check in checks:
                 if self._plugin.run(attempt, check).failure and job.stop_at_failure:
-                    return graded(attempt, checks, [])
-            attempt.running.unload()
+                    return graded(attempt, checks, Names())
+            self._plugin.finish(attempt)
             if job.replay_file:
                 write_replay(attempt, wanted, Path(job.replay_file))
-            return graded(attempt, checks, diagnose(self._plugin, attempt))
+            record = graded(attempt, checks, diagnose(self._plugin, attempt))
+            if job.close_calls:
+                close_calls = [m for o in attempt.outcomes.values() for m in o.close_calls]
+                record = replace(record, notes=[*record.notes, *close_calls])
+            if on_verdict and job.search and not record.all_passed:
+                on_verdict(record)
+            return record
 
     def _checks_that_run(self, name: str, solution: Solution, checks: list[Check]) -> list[Check]:
         uses = self._uses.setdefault(solution.exercise, {})
@@ -122,51 +144,14 @@ class Judge:
         cache = self._settings.cache_folder
         return open_solution(exercise, seed, self._workers, Path(cache) if cache else None)
 
-    def _checks(self, exercise: Exercise) -> list[Check]:
-        if exercise not in self._plugin.checks and exercise not in self._plugin.broken:
-            _require_packages(exercise)
-            if exercise.is_handout:  # before an edited file of checks is imported
-                read_practice_key(exercise)
-            try:
-                self._collect(exercise)
-            except AuthorError as error:
-                self._plugin.broken[exercise] = error
-        if exercise in self._plugin.broken:
-            raise AuthorError(str(self._plugin.broken[exercise]))
-        return self._plugin.checks[exercise]
-
-    def _collect(self, exercise: Exercise) -> None:
-        if not exercise.public_checks.is_file():
-            raise AuthorError(f"{exercise.public_checks} is missing.")
-        files = (exercise.public_checks, exercise.hidden_checks)
-        self._collection_errors.clear()
-        self._session.perform_collect([str(path) for path in files if path.is_file()])
-        if self._collection_errors:
-            raise AuthorError(self._collection_errors[0])
-        if exercise not in self._plugin.broken:
-            if not self._plugin.checks.get(exercise):
-                raise AuthorError(f"{exercise.public_checks} holds no checks.")
-            verify_prerequisites(self._plugin.checks[exercise])
-
-    def pytest_exception_interact(
-        self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[object]
-    ) -> None:
-        """Called when a file of checks cannot be imported."""
-        assert call.excinfo is not None
-        error = call.excinfo.value
-        if isinstance(error, pytest.Collector.CollectError):
-            error = error.__cause__ or error
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(node.path)]
-        line = lines[-1] if lines else getattr(error, "lineno", None)
-        place = f"{node.path}, line {line}" if line else node.path
-        text = re.sub(r"\s+", " ", str(error))
-        self._collection_errors.append(f"{place}: {type(error).__name__}: {text}")
+    def _exercise(self, folder_name: str) -> Exercise:
+        folder = Path(self._settings.course_root, "exercises", folder_name)
+        return self._exercises.setdefault(folder_name, Exercise(folder))
 
 
-def _require_packages(exercise: Exercise) -> None:
-    for package in exercise.manifest.packages:
-        if importlib.util.find_spec(top := package.partition(".")[0]) is None:
-            raise UsageError(
-                f"{exercise.folder / MANIFEST}: key `packages`: `{top}` is not installed."
-            )
+def _describe_fault(error: Exception) -> Message:
+    if isinstance(error, AuthorError):
+        return Author.BROKEN(problem=error.message)
+    if isinstance(error, GraderFault):
+        return error.message
+    return Judging.GRADER_FAILED(traceback="".join(traceback.format_exception(error)))

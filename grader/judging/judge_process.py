@@ -5,6 +5,7 @@ import os
 import socket
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import pytest
 
@@ -14,8 +15,9 @@ from grader.checking.toolkit import training as training
 # Loaded once in the fork server, and not in each judge.
 from grader.core.codec import from_msgpack, to_msgpack
 from grader.core.errors import GraderFault, UsageError
+from grader.core.record import Record
 from grader.course.fingerprint import software_digest
-from grader.judging.jobs import Graded, Job, Refused, Settings, Started
+from grader.judging.jobs import Graded, Job, KeyJob, KeyMade, Refused, Settings, Started
 from grader.judging.judge import Judge
 from grader.judging.sandbox_trial import SandboxTrial
 from grader.sandbox.forking import ServerGone
@@ -28,6 +30,8 @@ _UNUSED_PLUGINS = """
     cacheprovider debugging doctest faulthandler junitxml logging pastebin setuponly setupplan
     stepwise threadexception unittest unraisableexception warnings
 """.split()  # noqa: SIM905
+
+_REQUEST: Any = Job | KeyJob
 
 software_digest()  # once in the fork server, and not in each judge
 
@@ -51,14 +55,24 @@ class _Loop:
             _send(channel, Started(workers.device, "sandbox" if workers.confinement else "limits"))
             judge = Judge(session, self._settings, workers)
             while True:
-                job = from_msgpack(channel.receive(), Job)
-                try:
-                    _send(channel, Graded(judge.grade(job)))
-                except UsageError as error:
-                    _send(channel, Refused(str(error), usage=True))
+                job: Job | KeyJob = from_msgpack(channel.receive(), _REQUEST)
+                _send(channel, self._answer(judge, job))
                 if self._settings.stand_by:
                     judge.get_ready()
         return True
+
+    def _answer(self, judge: Judge, job: Job | KeyJob) -> Graded | KeyMade | Refused:
+        def send_verdict(record: Record) -> None:
+            _send(self._channel, Graded(record, is_final=False))
+
+        try:
+            if isinstance(job, KeyJob):
+                return KeyMade(judge.make_key(job))
+            return Graded(judge.grade(job, send_verdict if job.verdict_first else None))
+        except ServerGone:
+            raise
+        except (UsageError, GraderFault) as error:
+            return Refused(error.message, usage=isinstance(error, UsageError))
 
 
 def serve(connection: socket.socket, launcher: Launcher) -> None:
@@ -82,8 +96,8 @@ def _answering(channel: Channel) -> Iterator[None]:
         except ServerGone:
             pass  # the pool starts afresh
         except (UsageError, GraderFault) as error:
-            _send(channel, Refused(str(error), isinstance(error, UsageError)))
+            _send(channel, Refused(error.message, isinstance(error, UsageError)))
 
 
-def _send(channel: Channel, message: Started | Graded | Refused) -> None:
+def _send(channel: Channel, message: Started | Graded | KeyMade | Refused) -> None:
     channel.send(to_msgpack(message))

@@ -10,6 +10,7 @@ from grader.checking.attempt import Attempt
 from grader.checking.plugin import ChecksPlugin
 from grader.core.errors import GraderFault, UsageError
 from grader.core.record import Record
+from grader.core.wording.checking import Pytest
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
 from grader.intake.read import read_submission
@@ -25,7 +26,7 @@ class PlainPytest:
     def __init__(self, config: pytest.Config, launcher: Launcher) -> None:
         self._config = config
         self._attempts: dict[Exercise, Attempt] = {}
-        self._hosts: dict[Path, WorkerSettings] = {}
+        self._workers: dict[Path, WorkerSettings] = {}
         self._summary: list[str] = []
         self._launcher = launcher
         self._plugin = ChecksPlugin(self._attempt_for)
@@ -49,16 +50,16 @@ class PlainPytest:
         path = self._config.invocation_params.dir / given if given else own
         program = prepare(read_submission(path), exercise)
         root, cache = exercise.course_root, user_cache_folder()
-        if root not in self._hosts:
+        if root not in self._workers:
             settings = Settings(
                 course_root=str(root),
                 device=option("grader_device"),
                 cache_folder=cache,
                 private=(str(path),),
             )
-            self._hosts[root] = SandboxTrial(self._launcher, settings).workers()
-            self._config.add_cleanup(self._hosts[root].spares.clear)
-        solution = open_solution(exercise, option("grader_seed"), self._hosts[root], Path(cache))
+            self._workers[root] = SandboxTrial(self._launcher, settings).workers()
+            self._config.add_cleanup(self._workers[root].spares.clear)
+        solution = open_solution(exercise, option("grader_seed"), self._workers[root], Path(cache))
         return Attempt(solution, program)
 
     def pytest_collection_finish(self) -> None:
@@ -77,7 +78,7 @@ class PlainPytest:
 
     def _conclude(self) -> None:
         for exercise, attempt in self._attempts.items():
-            attempt.running.unload()
+            self._plugin.finish(attempt)
             try:
                 if attempt.fault:
                     raise attempt.fault
@@ -86,7 +87,9 @@ class PlainPytest:
                 all_ran = len(checks) == len(self._plugin.checks[exercise])
                 self._summary += _summarise(record, all_ran, exercise.is_handout)
             except (GraderFault, UsageError) as error:
-                self._summary.append(f"{exercise.id} was not graded. {error}")
+                self._summary.append(
+                    Pytest.EXERCISE_NOT_GRADED(exercise=exercise.id, reason=error.message)
+                )
             attempt.solution.rest()
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -97,12 +100,12 @@ class PlainPytest:
 
 
 def _summarise(record: Record, all_ran: bool, is_handout: bool) -> list[str]:
-    score = f"{record.exercise}: {record.score:g} of {record.max_score:g} points"
-    if not all_ran:
-        score += " in the checks that ran."
-    elif record.hidden_remain:
-        passed = "The public checks passed" if record.all_passed else "These are the public checks"
-        runner = "your instructor" if is_handout else f"`grade {record.exercise}`"
-        score += f". {passed}; more remain, which {runner} runs."
-    mistakes = [f"Mistake {mistake.id}: {mistake.message}" for mistake in record.mistakes]
-    return [*(f"Note: {note}" for note in record.notes), *mistakes, score]
+    phrase = Pytest.SCORE if all_ran else Pytest.SCORE_SO_FAR
+    score = phrase(exercise=record.exercise, score=record.score or 0, maximum=record.max_score)
+    if all_ran and record.hidden_remain:
+        phrase = Pytest.PUBLIC_PASSED if record.all_passed else Pytest.PUBLIC_ONLY
+        runner = Pytest.INSTRUCTOR() if is_handout else f"`grade {record.exercise}`"
+        score = phrase(score=score, runner=runner)
+    notes = [Pytest.NOTE(note=note) for note in record.notes]
+    mistakes = [Pytest.MISTAKE(id=mistake.id, text=mistake.message) for mistake in record.mistakes]
+    return [*notes, *mistakes, score]

@@ -2,24 +2,27 @@
 
 import contextlib
 import selectors
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
+
+from msgspec.structs import replace
 
 from grader.core.codec import from_msgpack, to_msgpack
 from grader.core.errors import GraderFault, UsageError
 from grader.core.phrase import verbatim
 from grader.core.record import Record
+from grader.core.wording.checking import Judging
 from grader.course.exercise import Exercise
-from grader.judging.jobs import Graded, Job, Refused, Settings, Started
+from grader.judging.jobs import Graded, Job, KeyJob, KeyMade, Refused, Settings, Started
 from grader.sandbox.forking import ServerGone
 from grader.sandbox.launch import new_launcher
 from grader.sandbox.process import Launcher
 from grader.worker.channel import Channel
 
 Tag = TypeVar("Tag")
-_REPLY: Any = Started | Graded | Refused
+_REPLY: Any = Started | Graded | KeyMade | Refused
 
 
 class _JudgeProcess:
@@ -29,19 +32,19 @@ class _JudgeProcess:
         self.started: Started | None = None
         self.send(settings)
 
-    def send(self, message: Settings | Job) -> None:
+    def send(self, message: Settings | Job | KeyJob) -> None:
         with contextlib.suppress(EOFError):  # noticed when its answer is read
             self.channel.send(to_msgpack(message))
 
-    def receive(self) -> Record | None:
+    def receive(self) -> Graded | KeyMade | None:
         """Its first message only says that it has started. Raises EOFError if it is gone."""
-        message: Started | Graded | Refused = from_msgpack(self.channel.receive(), _REPLY)
+        message: Started | Graded | KeyMade | Refused = from_msgpack(self.channel.receive(), _REPLY)
         if isinstance(message, Refused):
             raise (UsageError if message.usage else GraderFault)(message.message)
-        if isinstance(message, Graded):
-            return message.record
-        self.started = message
-        return None
+        if isinstance(message, Started):
+            self.started = message
+            return None
+        return message
 
     def stop(self) -> None:
         with contextlib.suppress(ServerGone):
@@ -54,8 +57,8 @@ class _JudgeProcess:
 @dataclass
 class _Task(Generic[Tag]):
     tag: Tag
-    job: Job
-    rest: Iterator[tuple[Tag, Job]]  # of its run
+    job: Job | KeyJob
+    rest: Iterator[tuple[Tag, Job | KeyJob]]  # of its run
     is_retry: bool = False
 
 
@@ -96,14 +99,17 @@ class JudgePool:
         except BaseException as error:
             judge.stop()
             if isinstance(error, EOFError):
-                raise GraderFault("The judge's process ended as it started.") from None
+                raise GraderFault(Judging.ENDED_AT_START()) from None
             raise
         self._idle.append(judge)
         return judge.started
 
-    def grade(self, job: Job) -> Record:
-        [(_, record)] = self.grade_all([(None, job)])
-        return record
+    def grade(self, job: Job, on_verdict: Callable[[Record], None] | None = None) -> Record:
+        """`on_verdict` gets the record early, if a search for its findings is about to start."""
+        job = replace(job, verdict_first=on_verdict is not None)
+        [(_, reply)] = self._work([[(None, job)]], on_verdict)
+        assert isinstance(reply, Graded)
+        return reply.record
 
     def grade_all(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Record]]:
         """Yield each record with its job's tag as it is finished. Jobs are drawn one at a time."""
@@ -111,6 +117,23 @@ class JudgePool:
 
     def grade_runs(self, runs: Iterable[Iterable[tuple[Tag, Job]]]) -> Iterator[tuple[Tag, Record]]:
         """Like `grade_all`, but each run of jobs stays with one judge, and so with one key."""
+        with contextlib.closing(self._work(runs)) as replies:
+            for tag, reply in replies:
+                assert isinstance(reply, Graded)
+                yield tag, reply.record
+
+    def make_keys(self, jobs: Iterable[tuple[Tag, KeyJob]]) -> Iterator[tuple[Tag, bytes]]:
+        """Yield each practice key as it is finished. Raises if one cannot be made."""
+        with contextlib.closing(self._work([entry] for entry in jobs)) as replies:
+            for tag, reply in replies:
+                assert isinstance(reply, KeyMade)
+                yield tag, reply.content
+
+    def _work(
+        self,
+        runs: Iterable[Iterable[tuple[Tag, Job | KeyJob]]],
+        on_verdict: Callable[[Record], None] | None = None,
+    ) -> Generator[tuple[Tag, Graded | KeyMade], None, None]:
         waiting = map(iter, runs)
         with selectors.DefaultSelector() as busy:
 
@@ -119,7 +142,7 @@ class JudgePool:
                 busy.register(judge.channel, selectors.EVENT_READ, (judge, task))
                 judge.send(task.job)
 
-            def advance(run: Iterator[tuple[Tag, Job]]) -> None:
+            def advance(run: Iterator[tuple[Tag, Job | KeyJob]]) -> None:
                 if entry := next(run, None):
                     assign(_Task(*entry, run))
 
@@ -133,10 +156,7 @@ class JudgePool:
                     key, _ = busy.select()[0]
                     judge, task = key.data
                     try:
-                        if (record := judge.receive()) is None:
-                            continue
-                        busy.unregister(key.fileobj)
-                        self._idle.append(judge)
+                        reply = judge.receive()
                     except EOFError:
                         busy.unregister(key.fileobj)
                         judge.stop()
@@ -144,15 +164,28 @@ class JudgePool:
                         if not task.is_retry:
                             assign(_Task(task.tag, task.job, task.rest, is_retry=True))
                             continue
-                        folder = Path(self._settings.course_root, "exercises", task.job.exercise)
-                        record = lost_record(Exercise(folder), "The judge ended without a verdict.")
+                        reply = self._lost(task.job)
+                    else:
+                        if reply is None:
+                            continue
+                        if on_verdict and isinstance(reply, Graded) and not reply.is_final:
+                            on_verdict(reply.record)
+                            continue
+                        busy.unregister(key.fileobj)
+                        self._idle.append(judge)
                     # First, so that the judge works while the caller does.
                     advance(task.rest)
                     refill()
-                    yield task.tag, record
+                    yield task.tag, reply
             finally:
                 for key in busy.get_map().values():
                     key.data[0].stop()
+
+    def _lost(self, job: Job | KeyJob) -> Graded:
+        if isinstance(job, KeyJob):
+            raise GraderFault(Judging.NO_VERDICT())
+        folder = Path(self._settings.course_root, "exercises", job.exercise)
+        return Graded(lost_record(Exercise(folder), Judging.NO_VERDICT()))
 
     def _take(self) -> _JudgeProcess:
         if self._idle:

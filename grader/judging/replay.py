@@ -17,11 +17,11 @@ def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> No
     """Takes the first public check that went wrong in a call. If there is none, writes nothing."""
     ids = {check.id for check in preferred}
     outcomes = sorted(attempt.outcomes.values(), key=lambda outcome: outcome.check.id not in ids)
-    outcome = next(
-        (o for o in outcomes if o.call and o.status in WRONG and not o.check.hidden), None
-    )
-    if not (outcome and outcome.call and outcome.failure):
+    wrong = [o for o in outcomes if o.calls and o.status in WRONG and not o.check.hidden]
+    if not wrong:
         return
+    outcome = wrong[0]
+    assert outcome.failure is not None
     running, limits = attempt.running, outcome.check.exercise.manifest.limits
     replay = Replay(
         check=outcome.check.id,
@@ -32,7 +32,7 @@ def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> No
             for index, step in enumerate(running.program.steps)
             if not isinstance(running.failed_steps.get(index), Stopped)
         ],
-        call=outcome.call,
+        call=outcome.calls[-1],
         raises=outcome.status == "error" and outcome.failure.location is not None,
     )
     path.write_bytes(msgspec.msgpack.encode(replay))

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from grader.core.errors import UsageError
+from grader.core.wording.checking import Judging
 from grader.course.manifest import Limits
 from grader.judging.jobs import Settings
 from grader.sandbox.policy import confinement_hiding
@@ -26,7 +27,7 @@ class SandboxTrial:
 
     def workers(self) -> WorkerSettings:
         device, confinement = self._wanted.device, self._wanted.confinement
-        problem = "it needs Linux"
+        problem: str = Judging.NEEDS_LINUX()
         if self._worker:
             ready = self._worker.ready()
             device = ready.device
@@ -36,9 +37,5 @@ class SandboxTrial:
                 return self._wanted
             self._worker.discard()
         if problem and self._needs_sandbox:
-            raise UsageError(
-                f"The sandbox is not available: {problem}. Grade on Linux 5.13 or later with "
-                "Landlock and libseccomp, or pass --no-sandbox inside a machine or container that "
-                "you can throw away."
-            )
+            raise UsageError(Judging.NO_SANDBOX(reason=problem))
         return WorkerSettings(self._wanted.launcher, device, None if problem else confinement)

@@ -1,19 +1,24 @@
 """Turns a finished attempt into its record."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.checking.answer_key.practice import has_hidden_checks
+from grader.checking.answer_key.survey import Survey
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.explain import skipped_step_notes
-from grader.checking.outcome import WRONG
+from grader.checking.failure import CheckFailed
+from grader.checking.outcome import WRONG, Outcome
 from grader.checking.plugin import ChecksPlugin
-from grader.core.record import NamedMistake, Record
+from grader.core.record import CheckResult, Record
+from grader.core.wording.checking import Checking
 from grader.course.exercise import Exercise
-from grader.diagnosis.naming import Diagnosis
-from grader.diagnosis.survey import surveying
+from grader.diagnosis.naming import Diagnosis, Names
 from grader.sandbox.worker import WorkerSettings
 
 _MAX_STEP_NOTES = 20
@@ -33,20 +38,20 @@ def record_for(
     )
 
 
-def diagnose(plugin: ChecksPlugin, attempt: Attempt) -> list[NamedMistake]:
+def diagnose(plugin: ChecksPlugin, attempt: Attempt) -> Names:
     """Raises AuthorError if the reference fails a check that the submission failed."""
     outcomes = attempt.outcomes.values()
     if not any(outcome.failure for outcome in outcomes):
-        return []
-    surveyor = partial(surveying, plugin, attempt.solution)
-    with surveyor(None) as reference:
+        return Names()
+    surveyor = partial(Survey, plugin, attempt.solution)
+    with surveyor() as reference:
         for outcome in outcomes:
             if outcome.status in WRONG:
                 reference.symptom(outcome.check)
     return Diagnosis(attempt, attempt.solution.catalogue(), surveyor).run()
 
 
-def graded(attempt: Attempt, checks: Sequence[Check], mistakes: list[NamedMistake]) -> Record:
+def graded(attempt: Attempt, checks: Sequence[Check], names: Names) -> Record:
     outcomes = attempt.outcomes.values()
     endings = [getattr(cause, "ending", None) for cause in attempt.running.failed_steps.values()]
     return record_for(
@@ -55,11 +60,20 @@ def graded(attempt: Attempt, checks: Sequence[Check], mistakes: list[NamedMistak
         attempt.solution.workers,
         status="graded",
         score=sum(outcome.hundredths for outcome in outcomes) / 100,
-        mistakes=mistakes,
+        mistakes=names.mistakes,
         notes=[*attempt.program.notes, *skipped_step_notes(attempt.running)[:_MAX_STEP_NOTES]],
-        checks=[attempt.result(outcome) for outcome in outcomes],
+        checks=[_result(attempt, outcome, names) for outcome in outcomes],
         submission=attempt.program.answer,
         sources=list(attempt.program.sources),
         repeatable="wall" not in endings
         and all(o.failure.repeatable for o in outcomes if o.failure),
     )
+
+
+def _result(attempt: Attempt, outcome: Outcome, names: Names) -> CheckResult:
+    id, failure = outcome.check.id, outcome.failure
+    if failure and id in names.rests_on:
+        message = Checking.RESTS_ON(name=names.rests_on[id])
+        blocked = CheckFailed(message, "blocked", credit=failure.credit)
+        outcome = dataclasses.replace(outcome, failure=blocked)
+    return replace(attempt.result(outcome), mistake=names.explained.get(id))

@@ -132,7 +132,7 @@ def test_another_seed_is_refused(pristine_pool):
 
 
 def newer(key):
-    return gzip.compress(msgspec.msgpack.encode({"format": 2}))
+    return gzip.compress(msgspec.msgpack.encode({"format": 3}))
 
 
 @pytest.mark.parametrize(

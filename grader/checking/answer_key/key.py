@@ -1,67 +1,91 @@
-"""The answer key: what the reference returns, and how each known mistake fails."""
+"""What an answer key holds, and the one form in which it is stored."""
 
-import contextlib
-import hashlib
-import os
-import tempfile
+import gzip
+import zlib
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
+from grader.checking.answer_key.format1 import with_coded_form
 from grader.checking.failure import Symptom
 from grader.core.codec import from_msgpack, to_msgpack
-from grader.course.exercise import Exercise
-from grader.course.fingerprint import fingerprint
+from grader.core.errors import UsageError
+from grader.core.wording.checking import Key
 from grader.worker.messages import Packed
 
+FORMAT = 2
+REFERENCE = ""  # its label among the variants
 
-class Answer(msgspec.Struct, frozen=True):
-    question: bytes  # a digest of the arguments
+
+class Question(Struct, frozen=True, omit_defaults=True):
+    """The arguments of a call: exactly, or so that another machine's rounding does not matter."""
+
+    exact: bytes = b""  # a digest
+    form: bytes = b""  # a digest of all but the numbers
+    numbers: list[float] = []  # a sample
+
+
+class Answer(Struct, frozen=True):
+    question: Question
     value: Packed
 
 
-class Entries(msgspec.Struct):
-    answers: dict[str, Answer] = {}  # by check and call
+Answers = dict[str, list[Answer]]  # by check and call
+
+
+class ShippedMistake(Struct, frozen=True):
+    """A mistake without the source of its variants."""
+
+    id: str
+    says: str
+    raises: str | None
+    variants: list[tuple[str, str, str | None]]  # label, function and `raises`
+
+
+class _Versioned(Struct):
+    format: int = FORMAT
+
+
+class AnswerKey(_Versioned):
+    """For one exercise, seed and device."""
+
+    answers: Answers = {}
     symptoms: dict[str, dict[str, Symptom | None]] = {}  # by variant and check; None is a pass
+    traces: dict[str, bytes] = {}  # by check: digests of the right answers' intermediate values
+
+    # A practice key also has these, since it stands in for the whole of solutions/.
+    seed: int = 0
+    made_for: dict[str, str] = {}  # digests of the files that the public checks rest on
+    has_hidden: bool = False
+    device_answers: Answers = {}  # from the simulated device, which stands for every accelerator
+    mistakes: list[ShippedMistake] = []
+
+    def add_from(self, other: "AnswerKey") -> None:
+        """Take over the entries that this key lacks."""
+        self.answers = other.answers | self.answers
+        self.traces = other.traces | self.traces
+        for label, symptoms in other.symptoms.items():
+            self.symptoms[label] = symptoms | self.symptoms.get(label, {})
 
 
-class AnswerKey:
-    """For one exercise, seed and device. Entries are added as they are first needed."""
+def encode_key(key: AnswerKey, *, compress: bool = True) -> bytes:
+    """Even without compression, gzip's checksum tells a damaged key from a whole one."""
+    return gzip.compress(to_msgpack(key), compresslevel=9 if compress else 0, mtime=0)
 
-    def __init__(self, exercise: Exercise, seed: int, device: str, cache_folder: Path | None):
-        self.entries = Entries()
-        self.changed = False
-        self._path = None
-        self._checksum = b""
-        if cache_folder:
-            name = hashlib.sha256(repr((fingerprint(exercise), seed, device)).encode())
-            self._path = cache_folder / f"{exercise.id}-{name.hexdigest()[:32]}.key"
-            self._merge_stored(self._path)
 
-    def _merge_stored(self, path: Path) -> None:
-        """Take over what other judges have found. A key that is damaged is computed again."""
-        with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
-            with path.open("rb") as file:
-                if (checksum := file.read(32)) == self._checksum:
-                    return
-                data = file.read()
-            if checksum == hashlib.sha256(data).digest():
-                self._checksum = checksum
-                stored = from_msgpack(data, Entries)
-                self.entries.answers = stored.answers | self.entries.answers
-                for label, symptoms in stored.symptoms.items():
-                    self.entries.symptoms[label] = symptoms | self.entries.symptoms.get(label, {})
-
-    def save(self) -> None:
-        if self._path:
-            self._merge_stored(self._path)
-        if not (self._path and self.changed):
-            return
-        self.changed = False
-        data = to_msgpack(self.entries)
-        with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
-                self._checksum = hashlib.sha256(data).digest()
-                file.write(self._checksum + data)
-            os.replace(file.name, self._path)
+def decode_key(content: bytes, path: Path) -> AnswerKey:
+    """Raises UsageError, which names `path`."""
+    try:
+        data = gzip.decompress(content)
+        format = from_msgpack(data, _Versioned).format
+        if format > FORMAT:
+            raise UsageError(Key.TOO_NEW(path=str(path), format=format))
+        key = from_msgpack(data, AnswerKey)
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError):
+        raise UsageError(Key.DAMAGED(path=str(path))) from None
+    if format == 1:
+        for symptoms in key.symptoms.values():
+            for check, symptom in symptoms.items():
+                symptoms[check] = symptom and with_coded_form(symptom)
+    return key

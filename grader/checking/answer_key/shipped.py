@@ -1,21 +1,15 @@
-"""Answering for the reference from a practice key, and noting the answers that go into one."""
+"""Answers for the reference from a practice key, in a student's copy of a course."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from grader.checking.answer_key.practice import (
-    RESTORE,
-    Answers,
-    Question,
-    ShippedAnswer,
-    read_practice_key,
-)
+from grader.checking.answer_key.practice import catalogue_of, read_practice_key
+from grader.checking.answer_key.questions import find_answer, question_of
 from grader.checking.answer_key.solution import Solution
 from grader.core.errors import GraderFault, UsageError
+from grader.core.wording.checking import Key
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Catalogue
 from grader.sandbox.worker import WorkerSettings
@@ -23,11 +17,6 @@ from grader.worker.messages import Packed
 from grader.worker.wire import origin_of, unpack
 
 SIMULATED = "sim"
-_SAMPLE_OF_ARRAY, _SAMPLE_OF_CALL = 16, 128
-_UNFORESEEN = (
-    "the practice key has no answer for this. Either another version of the grader made it, or "
-    f"what the check asks of the reference depends on the machine or on your code. {RESTORE}"
-)
 
 
 def open_solution(
@@ -41,87 +30,30 @@ def open_solution(
 class ShippedSolution(Solution):
     def __init__(self, exercise: Exercise, seed: int, workers: WorkerSettings) -> None:
         super().__init__(exercise, seed, workers, None)
-        self._practice = read_practice_key(exercise)
-        if seed != self._practice.seed:
-            raise UsageError(
-                f"This copy of the course has answers for the practice seed, "
-                f"{self._practice.seed}, only. Seed {seed} needs the course with its solutions."
-            )
-        self.key.entries.symptoms = self._practice.symptoms
-        self._catalogue = self._practice.catalogue()
+        self.key = read_practice_key(exercise)
+        if seed != self.key.seed:
+            raise UsageError(Key.OTHER_SEED(practice=self.key.seed, seed=seed))
+        self._catalogue = catalogue_of(self.key)
 
     def catalogue(self) -> Catalogue:
         return self._catalogue
 
     @property
     def source(self) -> str:
-        raise GraderFault(f"A check failed, but {_UNFORESEEN}")
+        raise GraderFault(Key.UNFORESEEN())
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
         device = self.workers.device
-        question = _question(arguments, device)
-        if device != "cpu" and (known := _find(self._practice.device_answers, call_id, question)):
-            return _moved(unpack(known.value), SIMULATED, device)
-        if known := _find(self._practice.answers, call_id, question):
-            # Without an answer from the simulated device, it is unknown where tensors belong.
-            return _moved(unpack(known.value), "cpu", device if device == "cpu" else None)
-        raise GraderFault(_UNFORESEEN)
-
-
-class RecordingSolution(Solution):
-    """Has no cache, so that `recorded` holds nothing from a hidden check."""
-
-    def __init__(self, exercise: Exercise, seed: int, workers: WorkerSettings) -> None:
-        super().__init__(exercise, seed, workers, None)
-        self.recorded: Answers = {}
-        # The calls whose answers say where a tensor is, ready to be asked on another device.
-        self.placed: list[tuple[str, bytes, Packed, int]] = []
-
-    def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
-        value = super().answer(call_id, experiment, arguments, seed)
-        question = _question(arguments, self.workers.device)
-        if not _find(self.recorded, call_id, question):
-            packed = self.key.entries.answers[call_id].value
-            self.recorded.setdefault(call_id, []).append(ShippedAnswer(question, packed))
-            if b"cpu" in packed.tree:
-                self.placed.append((call_id, experiment, arguments, seed))
-        return value
-
-
-def _question(arguments: Packed, device: str) -> Question:
-    form: list[object] = []
-    numbers: list[float] = []
-
-    def walk(item: Any) -> None:
-        if isinstance(item, torch.Tensor | np.ndarray):
-            form.append((str(item.dtype), tuple(item.shape)))
-            numbers.extend(n.real for n in _sample(item.reshape(-1), _SAMPLE_OF_ARRAY).tolist())
-        elif isinstance(item, list | tuple | dict):
-            form.append(len(item))
-            for part in item.items() if isinstance(item, dict) else item:
-                walk(part)
-        elif isinstance(item, int | float):
-            numbers.append(item)
-        elif isinstance(item, str):  # it may be the `device` fixture, or the text of a data file
-            form.append(None if item in (device, "cpu") else item.splitlines())
-
-    walk(unpack(arguments))
-    sample = [float(number) for number in _sample(numbers, _SAMPLE_OF_CALL)]
-    return Question(hashlib.sha256(ascii(form).encode()).digest()[:8], sample)
-
-
-def _sample(values: Any, count: int) -> Any:
-    return values[:: len(values) // count + 1]
-
-
-def _find(answers: Answers, call_id: str, asked: Question) -> ShippedAnswer | None:
-    for answer in answers.get(call_id, ()):
-        known = answer.question
-        if (known.form, len(known.numbers)) == (asked.form, len(asked.numbers)) and np.allclose(
-            known.numbers, asked.numbers, rtol=1e-3, atol=1e-4, equal_nan=True
-        ):
-            return answer
-    return None
+        question = question_of(arguments, device)
+        if device != "cpu":
+            known = find_answer(self.key.device_answers, call_id, question)
+            if known:
+                return _moved(unpack(known.value), SIMULATED, device)
+        known = find_answer(self.key.answers, call_id, question)
+        if known is None:
+            raise GraderFault(Key.UNFORESEEN())
+        # Without an answer from the simulated device, it is unknown where tensors belong.
+        return _moved(unpack(known.value), "cpu", device if device == "cpu" else None)
 
 
 def _moved(value: Any, old: str, new: str | None) -> Any:

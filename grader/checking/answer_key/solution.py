@@ -7,11 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.checking.answer_key.key import Answer, AnswerKey
+from grader.checking.answer_key.key import Answer, AnswerKey, Question
+from grader.checking.answer_key.store import cached_key
 from grader.core.errors import AuthorError, GraderFault, Unreadable, UsageError
+from grader.core.phrase import Message
 from grader.core.submission import Submission
+from grader.core.wording.checking import Author
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Catalogue, load_catalogue
+from grader.course.reference import reference_source
 from grader.loading.prepare import prepare
 from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.watchdog import Stopped
@@ -30,11 +34,14 @@ class Solution:
         self, exercise: Exercise, seed: int, workers: WorkerSettings, cache: Path | None
     ) -> None:
         if not (exercise.reference.is_file() or exercise.is_handout):
-            raise UsageError(f"{exercise.id} has no reference solution at {exercise.reference}.")
+            path = str(exercise.reference)
+            raise UsageError(Author.NO_REFERENCE(exercise=exercise.id, path=path))
         self.exercise = exercise
         self.seed = seed
         self.workers = workers
-        self.key = AnswerKey(exercise, seed, workers.device, cache)
+        self._file = cached_key(cache, exercise, seed, workers.device) if cache else None
+        self.key = (self._file and self._file.read()) or AnswerKey()
+        self._has_changed = False
         self._running: RunningProgram | None = None
         self._data = exercise.data_files()
 
@@ -43,29 +50,35 @@ class Solution:
 
     @cached_property
     def source(self) -> str:
-        return self.exercise.reference.read_text(encoding="utf-8")
+        return reference_source(self.exercise)
 
     def program(self, source: str, place: str) -> Program:
         """The reference's source, or a variant of it, ready to be loaded."""
-        name = self.exercise.reference.name
+        name = self.exercise.stub.name
         try:
             return prepare(Submission({name: source.encode()}, name), self.exercise)
         except Unreadable as error:
-            raise AuthorError(f"{place}: {error}") from error
+            raise AuthorError(Author.AT(place=place, problem=error.message)) from error
+
+    def with_course_files(self, program: Program) -> Program:
+        """`program` with the exercise's data, which nothing handed in can replace."""
+        if not self._data:
+            return program
+        # First as well, so that a handed-in file cannot take the place of their folder.
+        return replace(program, files=self._data | program.files | self._data)
 
     def start(self, program: Program, *, trusted: bool) -> RunningProgram:
-        if self._data:  # first, so that nothing handed in takes the place of a data file
-            program = replace(program, files=self._data | program.files | self._data)
-        return RunningProgram(self.workers, program, self.exercise, trusted)
+        return RunningProgram(self.workers, self.with_course_files(program), self.exercise, trusted)
 
     def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
-        question = hashlib.sha256(arguments.tree + arguments.arrays).digest()
-        known = self.key.entries.answers.get(call_id)
-        if known is None or known.question != question:
-            known = Answer(question, self._ask_reference(experiment, arguments, seed))
-            self.key.entries.answers[call_id] = known
-            self.key.changed = True
-        return unpack(known.value)
+        question = Question(exact=hashlib.sha256(arguments.tree + arguments.arrays).digest())
+        for known in self.key.answers.get(call_id, ()):
+            if known.question == question:
+                return unpack(known.value)
+        value = self._ask_reference(experiment, arguments, seed)
+        self.key.answers[call_id] = [Answer(question, value)]
+        self.changed()
+        return unpack(value)
 
     def _ask_reference(self, experiment: bytes, arguments: Packed, seed: int) -> Packed:
         if self._running is None:
@@ -75,17 +88,28 @@ class Solution:
             reply, _ = self._running.call(experiment, arguments, seed)
         except Stopped as stop:
             fault = GraderFault if stop.ending == "wall" else AuthorError
-            raise fault(f"the reference solution {stop}") from stop
+            raise fault(Author.REFERENCE_STOPPED(how=str(stop))) from stop
         if isinstance(reply, Raised):
-            who = "the experiment on the reference solution"
-            if reply.frames:
-                place = f"{self.exercise.reference}, line {reply.frames[-1][1]}"
-                who = f"the reference solution, at {place},"
-            raise AuthorError(f"{who} raised {reply.kind}: {reply.text}")
+            raise AuthorError(self._describe(reply))
         return reply.value
 
+    def _describe(self, raised: Raised) -> Message:
+        if not raised.frames:
+            return Author.EXPERIMENT_RAISED(kind=raised.kind, text=raised.text)
+        path, line = str(self.exercise.reference), raised.frames[-1][1]
+        return Author.REFERENCE_RAISED(path=path, line=line, kind=raised.kind, text=raised.text)
+
+    def changed(self) -> None:
+        """Note that something was added to the key, so that `rest` stores it."""
+        self._has_changed = True
+
     def rest(self) -> None:
-        """Store what was learnt, and let the reference's worker go."""
-        self.key.save()
+        """Share what was learnt with other judges, and let the reference's worker go."""
+        if self._file:
+            if stored := self._file.read_if_changed():
+                self.key.add_from(stored)
+            if self._has_changed:
+                self._file.write(self.key)
+        self._has_changed = False
         if self._running:
             self._running.unload()
