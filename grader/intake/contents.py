@@ -4,14 +4,16 @@ import ast
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
-from grader.core.errors import Unreadable
+from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
 from grader.core.submission import Submission
 from grader.course.exercise import Exercise
+from grader.course.reference import stub_source
 from grader.intake.imports import Import, ModuleIndex, code_text, imports_in
 from grader.source.parse import Unparsed, parse_file
 from grader.source.stubs import is_stub
@@ -69,7 +71,7 @@ class Describer:
         signatures = [s for exercise in exercises for s in exercise.signatures.values()]
         self.vocabulary = frozenset(signature.name for signature in signatures)
         self._variables = {s.name for s in signatures if "(" not in s.text}
-        self._stubs = [exercise.stub for exercise in exercises]
+        self._exercises = exercises
 
     def describe(self, path: str, data: bytes, may_parse: bool) -> tuple[CodeFile, int]:
         """Returns the description, and how much code was parsed for it."""
@@ -132,8 +134,11 @@ class Describer:
     @cached_property
     def _given(self) -> set[str]:
         """A stub may come partly written, and is still no work of the student's."""
-        stubs = (stub.read_bytes() for stub in self._stubs if stub.is_file())
-        return {shape for stub in stubs for shape in _shapes_of(stub)}
+        shapes: set[str] = set()
+        for exercise in self._exercises:
+            with suppress(UsageError):  # `grade validate` reports a stub that cannot be made
+                shapes.update(_shapes_of(stub_source(exercise) or b""))
+        return shapes
 
 
 def _may_be_function(value: ast.expr) -> bool:

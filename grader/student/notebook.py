@@ -1,13 +1,12 @@
 """`check("ex03")`, which grades what a Jupyter or Colab kernel has run."""
 
-import ast
 import atexit
 import base64
 import io
-import json
 import os
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +14,23 @@ import IPython.display
 from msgspec.structs import replace
 from rich.console import Console
 
-from grader.core.errors import GraderFault, UsageError
+from grader.core.cache import user_cache_folder
+from grader.core.errors import GraderError, GraderFault, UsageError
+from grader.core.phrase import Message
 from grader.core.record import Record
 from grader.core.student_view import for_student
 from grader.core.submission import Submission
+from grader.core.wording.intake import Notebook
 from grader.course.course import enclosing_root, find_course
+from grader.intake.read import read_submission
 from grader.intake.siblings import with_imported_siblings
-from grader.judging.jobs import DEVICES, PRACTICE_SEED, Job, Settings, user_cache_folder
+from grader.judging.jobs import DEVICES, PRACTICE_SEED, Job, Settings
 from grader.report.html import render_report
 from grader.report.terminal import MAX_WIDTH, print_record
 from grader.report.text import printable
+from grader.source.cells import code_cells
+from grader.student.kernel import Kernel
+from grader.student.kernel_history import History, notebook_of
 from grader.student.standing_judge import StandingJudge
 from grader.student.workspace import Workspace
 
@@ -39,7 +45,8 @@ _FULL_REPORT = (
     'src="data:text/html;charset=utf-8;base64,{}"></iframe></details>'
 )
 _ipython: Any = IPython
-_judges: dict[Settings, StandingJudge] = {}
+_shell = _ipython.get_ipython()
+_kernel = Kernel(_shell) if _shell else None
 
 
 class CheckError(Exception):
@@ -75,55 +82,88 @@ def check(
     few seconds; it then stays ready.
     """
     try:
-        record = _grade(str(exercise), Path(course) if course else None, str(device), seed)
-    except (UsageError, GraderFault) as error:
-        raise CheckError(str(error)) from None
+        record = _check(str(exercise), Path(course) if course else None, str(device), seed)
+    except GraderError as error:
+        raise CheckError(error.message) from None
+    except KeyboardInterrupt:
+        raise CheckError(Notebook.INTERRUPTED()) from None
     _show(record)
     return Checked(record)
 
 
-def _grade(name: str, given: Path | None, device: str, seed: int) -> Record:
-    course = find_course(given)
+def _check(name: str, course_folder: Path | None, device: str, seed: int) -> Record:
+    course = find_course(course_folder)
     exercise = course.exercise(name)
     if device not in DEVICES:
-        raise UsageError(f"`device` must be one of {', '.join(DEVICES)}, not {device!r}.")
+        raise UsageError(Notebook.BAD_DEVICE(devices=", ".join(DEVICES), given=repr(device)))
     if not (isinstance(seed, int) and 0 <= seed < 2**63):
-        raise UsageError(f"`seed` must be a whole number from 0, not {seed!r}.")
-    job = Job(exercise=exercise.folder.name, submission=_what_has_run(), seed=seed)
-    settings = Settings(
-        course_root=str(course.root), device=device, cache_folder=user_cache_folder()
-    )
-    if settings not in _judges:
-        _judges[settings] = StandingJudge(settings)
-        atexit.register(_judges[settings].close)
-    record = for_student(_judges[settings].grade(exercise, job))
-    record = replace(record, notes=[n for n in record.notes if not n.endswith(_ROUTINE_NOTES)])
+        raise UsageError(Notebook.BAD_SEED(given=repr(seed)))
+    if _kernel is None:
+        raise UsageError(Notebook.NO_KERNEL())
+    judge = _judge_for(course.root, device)
+
+    def grade(submission: Submission, stop_at_failure: bool = False) -> Record:
+        job = Job(
+            exercise=exercise.folder.name,
+            submission=submission,
+            seed=seed,
+            stop_at_failure=stop_at_failure,
+        )
+        return judge.grade(exercise, job)
+
+    history = _kernel.history()
+    record = grade(_submission(notebook_of(history.as_run())))
+    if record.all_passed:
+        notes = _doubts(history, _kernel.saved_notebook(), partial(grade, stop_at_failure=True))
+    else:
+        notes = list(history.lost_names())
+    notes += [n for n in record.notes if not n.endswith(_ROUTINE_NOTES)]
+    record = for_student(replace(record, notes=notes))
     if enclosing_root(Path.cwd()) == course.root:
         Workspace(course).keep(record)
     return record
 
 
-def _what_has_run() -> Submission:
-    """The kernel's history, as a notebook in which cell n is `In[n]`."""
-    if (shell := _ipython.get_ipython()) is None:
-        raise UsageError("`check` is for Jupyter, Colab and IPython. For a file, run `grade`.")
-    history = shell.history_manager
-    cells = [
-        {"cell_type": "code", "source": typed if _parses(python) else ""}
-        for typed, python in zip(history.input_hist_raw, history.input_hist_parsed, strict=True)
-    ]
-    notebook = json.dumps({"cells": cells[1:]}).encode()
+@cache
+def _judge_for(root: Path, device: str) -> StandingJudge:
+    settings = Settings(course_root=str(root), device=device, cache_folder=user_cache_folder())
+    judge = StandingJudge(settings)
+    atexit.register(judge.close)
+    return judge
+
+
+def _submission(notebook: bytes) -> Submission:
     return with_imported_siblings(Submission({_NAME: notebook}, _NAME), Path.cwd())
 
 
-def _parses(python: str) -> bool:
-    """The kernel ran nothing of a cell that does not."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(python)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+def _doubts(
+    history: History, saved: Path | None, grade: Callable[[Submission], Record]
+) -> list[Message]:
+    """Why cells that pass in this kernel may fail when the notebook is handed in."""
+    if saved:
+        try:
+            submission = read_submission(saved)
+            cells = code_cells(saved.name, saved.read_bytes())
+        except UsageError as error:
+            return [Notebook.SAVED_FAILS(path=saved.name, reason=error.message)]
+        if reason := _first_failure(grade(submission)):
+            return [Notebook.SAVED_FAILS(path=saved.name, reason=reason)]
+        if {cell.text.strip() for cell in cells} >= {text.strip() for text in history.as_saved()}:
+            return []  # it is up to date, so there is nothing to guess
+    cells_as_saved = history.as_saved()
+    if cells_as_saved == [text for text in history.as_run() if text]:
+        return []
+    reason = _first_failure(grade(_submission(notebook_of(cells_as_saved))))
+    return [Notebook.MAY_FAIL_WHEN_SAVED(reason=reason)] if reason else []
+
+
+def _first_failure(record: Record) -> Message | None:
+    if record.status == "ungraded":
+        raise GraderFault(record.message)
+    for result in for_student(record).checks:
+        if result.status not in ("passed", "skipped"):
+            return Notebook.WOULD_FAIL_CHECK(title=result.title, message=result.message)
+    return record.message if record.status != "graded" else None
 
 
 def _show(record: Record) -> None:

@@ -34,7 +34,11 @@ class StandingJudge:
         if self._stamps.get(exercise, stamp) != stamp:
             self.close()
         self._stamps[exercise] = stamp
-        return self.start().grade(job)
+        try:
+            return self.start().grade(job)
+        except KeyboardInterrupt:
+            self.close()  # the interrupt reaches the judge's processes too
+            raise
 
     def close(self) -> None:
         self._pool = None

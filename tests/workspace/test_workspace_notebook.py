@@ -29,7 +29,6 @@ def outputs(pristine, tmp_path_factory):
         "wrong": "check('ex3')",
         "processes before": SERVERS,
         "right code": reference_source("ex03"),
-        "never ran": "def predict(x, weight, bias:\n    return 0",
         "right": "result = check('ex03')\nprint(bool(result), result.record.score)",
         "processes after": SERVERS,
         "mistyped": "check('xe03')",

@@ -43,6 +43,29 @@ class Intake(Phrase):
     AND_MORE = "{files} and {count} more"
 
 
+_RESTART = "Restart the kernel, run all cells from the top, and check again."
+
+
+class Notebook(Phrase):
+    NO_KERNEL = "`check` is for Jupyter, Colab and IPython. For a file, run `grade`."
+    BAD_DEVICE = "`device` must be one of {devices}, not {given}."
+    BAD_SEED = "`seed` must be a whole number from 0, not {given}."
+    INTERRUPTED = "The check was interrupted. Run the cell again to start it again."
+    NAME_IS_GONE = (
+        "`{name}` came from cell {cell}, which you have changed or deleted since. "
+        "The kernel still remembers it, but your saved notebook will not have it."
+    )
+    SAVED_FAILS = (
+        "The saved file {path} does not pass yet. Save the notebook, and check again. "
+        "If this note stays, the cells do not work from top to bottom. {reason}"
+    )
+    MAY_FAIL_WHEN_SAVED = (
+        "These cells may fail once they are saved. They pass only with an earlier version of a "
+        "cell, or in the order in which you last ran them. " + _RESTART + " {reason}"
+    )
+    WOULD_FAIL_CHECK = 'The check "{title}" fails there: {message}'
+
+
 def listed(paths: Sequence[str]) -> Message:
     """The first few of these paths, as a parameter of a message."""
     shown = ", ".join(paths[:_MAX_LISTED])
