@@ -1,6 +1,7 @@
 """A judge that stays up while someone works, and is replaced when the course changes under it."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,14 +29,16 @@ class StandingJudge:
         self._pool.environment()
         return self._pool
 
-    def grade(self, exercise: Exercise, job: Job) -> Record:
+    def grade(
+        self, exercise: Exercise, job: Job, on_verdict: Callable[[Record], None] | None = None
+    ) -> Record:
         # A judge reads an exercise's checks and key once.
         stamp = course_stamp(exercise)
         if self._stamps.get(exercise, stamp) != stamp:
             self.close()
         self._stamps[exercise] = stamp
         try:
-            return self.start().grade(job)
+            return self.start().grade(job, on_verdict)
         except KeyboardInterrupt:
             self.close()  # the interrupt reaches the judge's processes too
             raise

@@ -37,13 +37,13 @@ class Cluster:
         self._client = client
         self._course = Path(settings.course_root)
         self._resources = {resource: 1} if resource else None
-        self._token = secrets.token_hex(8)
+        self._batch_id = secrets.token_hex(8)
         # The result of a task, unlike scattered data, is made again if its workers die.
-        self._parcel = self._submit(bytes, remote.pack(settings))
-        # Dask offers a job only to workers that hold its parcel; the rest would idle until they
+        self._bundle = self._submit(bytes, remote.pack(settings))
+        # Dask offers a job only to workers that hold its bundle; the rest would idle until they
         # steal one. Nothing waits for these tasks, since their workers may die.
         self._warm_ups = [
-            self._submit(remote.environment, self._token, self._parcel, worker=address)
+            self._submit(remote.environment, self._batch_id, self._bundle, worker=address)
             for address in workers
         ]
 
@@ -55,7 +55,7 @@ class Cluster:
         )
 
     def environment(self) -> Started:
-        reply = self._submit(remote.environment, self._token, self._parcel).result()
+        reply = self._submit(remote.environment, self._batch_id, self._bundle).result()
         return from_msgpack(reply, Started)
 
     def grade_all(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Record]]:
@@ -63,10 +63,11 @@ class Cluster:
         running: dict[str, tuple[Tag, str]] = {}
         finished = distributed.as_completed(loop=self._client.loop)
         while True:
-            room = _JOBS_PER_THREAD * max(sum(self._client.nthreads().values()), 1) - len(running)
+            threads = max(sum(self._client.nthreads().values()), 1)
+            room = _JOBS_PER_THREAD * threads - len(running)
             for tag, job in islice(waiting, max(room, 0)):
                 message = to_msgpack(job)
-                future = self._submit(remote.grade, self._token, self._parcel, message)
+                future = self._submit(remote.grade, self._batch_id, self._bundle, message)
                 running[future.key] = tag, job.exercise
                 finished.add(future)
             if not running:
@@ -84,7 +85,7 @@ class Cluster:
     def release(self) -> None:
         with suppress(Exception):  # a worker also lets go by itself, once it is idle
             self._client.cancel(self._warm_ups)
-            self._client.run(remote.release, self._token, on_error="ignore")
+            self._client.run(remote.release, self._batch_id, on_error="ignore")
 
 
 @contextmanager
@@ -99,7 +100,9 @@ def open_cluster(
         raise UsageError(f"The scheduler at {address} cannot be reached: {error}") from None
     with client:
         try:
-            cluster = Cluster(client, settings, resource, _fit_workers(client, resource, tell))
+            workers = _grading_workers(client, resource, tell)
+            _verify_versions(client, workers)
+            cluster = Cluster(client, settings, resource, workers)
             try:
                 yield cluster
             finally:
@@ -111,17 +114,21 @@ def open_cluster(
             ) from error
 
 
-def _fit_workers(client: Any, resource: str | None, tell: Callable[[str], None]) -> list[str]:
-    """The addresses of those that will grade, once their software is known to match ours.
-
-    Workers that join later compare their software with the parcel's instead.
-    """
+def _grading_workers(client: Any, resource: str | None, tell: Callable[[str], None]) -> list[str]:
+    """The addresses of the workers that are there to grade."""
     workers = client.scheduler_info(n_workers=-1)["workers"]
     if not workers:
         tell("Waiting for a worker to join the cluster.")
-    elif resource and not any(resource in worker["resources"] for worker in workers.values()):
+    if not (workers and resource):
+        return list(workers)
+    chosen = [address for address, worker in workers.items() if resource in worker["resources"]]
+    if not chosen:
         raise UsageError(f"No worker has {resource}. Start one with `--resources {resource}=1`.")
-    chosen = [a for a, worker in workers.items() if not resource or resource in worker["resources"]]
+    return chosen
+
+
+def _verify_versions(client: Any, workers: list[str]) -> None:
+    """Refuse other software than ours. Workers that join later compare with the bundle instead."""
 
     def versions() -> dict[str, str]:
         """Sent as code, so that it also runs where the grader is not installed."""
@@ -136,7 +143,7 @@ def _fit_workers(client: Any, resource: str | None, tell: Callable[[str], None])
 
     here = versions()
     try:
-        hosts = client.run(versions, workers=chosen) if chosen else {}
+        hosts = client.run(versions, workers=workers) if workers else {}
         hosts = {f"The worker {address}": found for address, found in hosts.items()}
         scheduler = client.run_on_scheduler(versions)
     except Exception as error:
@@ -151,4 +158,3 @@ def _fit_workers(client: Any, resource: str | None, tell: Callable[[str], None])
                     f"{host} has another version of {name}: {there[name]}, and here it is "
                     f"{here[name]}. Install the same on both."
                 )
-    return chosen

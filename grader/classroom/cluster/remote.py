@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from grader.core.codec import from_msgpack, to_msgpack
 from grader.core.errors import UsageError
 from grader.course.bundle import course_files
-from grader.course.course import load_course
+from grader.course.course import Course, load_course
+from grader.course.files import write_whole
 from grader.course.fingerprint import fingerprint
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
@@ -21,7 +22,9 @@ from grader.judging.pool import JudgePool
 _IDLE_SECONDS = 300  # after which a batch is taken to have been killed
 
 
-class _Parcel(Struct):
+class _CourseBundle(Struct):
+    """All that a worker needs for one batch, besides the jobs."""
+
     settings: Settings
     files: dict[str, bytes]
     fingerprints: list[str]
@@ -30,90 +33,107 @@ class _Parcel(Struct):
 def pack(settings: Settings) -> bytes:
     course = load_course(Path(settings.course_root))
     files = course_files(course, course.exercises)
-    return to_msgpack(_Parcel(settings, files, [*map(fingerprint, course.exercises)]))
+    return to_msgpack(_CourseBundle(settings, files, _fingerprints(course)))
 
 
-class _Site:
-    """One batch on one worker."""
+def _fingerprints(course: Course) -> list[str]:
+    return [fingerprint(exercise) for exercise in course.exercises]
+
+
+class _BatchOnWorker:
+    """This worker's copy of a batch's course, and the judges that use it."""
 
     def __init__(self, packed: bytes) -> None:
         from distributed import get_worker
 
-        parcel, worker = from_msgpack(packed, _Parcel), get_worker()
+        bundle = from_msgpack(packed, _CourseBundle)
+        worker = get_worker()
         # Dask clears its own folder even after a worker that was killed.
         self.root = Path(tempfile.mkdtemp(prefix="course-", dir=worker.local_directory))
-        self.idle: list[JudgePool] = []
-        self.busy = 0
+        self.idle_pools: list[JudgePool] = []
+        self.running_tasks = 0
         self.is_released = False
-        self.timer: threading.Timer | None = None
-        for name, data in parcel.files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_bytes(data)
-        if [*map(fingerprint, load_course(self.root).exercises)] != parcel.fingerprints:
+        self._idle_timer: threading.Timer | None = None
+        for name, data in bundle.files.items():
+            write_whole(self.root / name, data)
+        if _fingerprints(load_course(self.root)) != bundle.fingerprints:
             self.close()
             raise UsageError(
                 f"The worker {worker.address} has another version of torch-grader or torch. "
                 "Install the same as here, and start it again."
             )
-        self.settings = replace(
-            parcel.settings, course_root=str(self.root), cache_folder=str(self.root / "keys")
+        self._settings = replace(
+            bundle.settings, course_root=str(self.root), cache_folder=str(self.root / "keys")
         )
 
-    def stop_timer(self) -> None:
-        if self.timer:
-            self.timer.cancel()
+    def take_pool(self) -> JudgePool:
+        self._stop_timer()
+        pool = self.idle_pools.pop() if self.idle_pools else JudgePool(self._settings)
+        self.running_tasks += 1
+        return pool
+
+    def release_when_idle(self, batch_id: str) -> None:
+        self._idle_timer = threading.Timer(_IDLE_SECONDS, release, [batch_id])
+        self._idle_timer.daemon = True
+        self._idle_timer.start()
+
+    def _stop_timer(self) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
 
     def close(self) -> None:
-        self.stop_timer()
-        while self.idle:
-            self.idle.pop().__exit__()
+        self._stop_timer()
+        while self.idle_pools:
+            self.idle_pools.pop().__exit__()
         shutil.rmtree(self.root, ignore_errors=True)
 
 
-_sites: dict[str, _Site] = {}
+_batches: dict[str, _BatchOnWorker] = {}
 _lock = threading.RLock()
 
 
 @contextmanager
-def _judges(token: str, parcel: bytes) -> Iterator[JudgePool]:
-    """A pool serves one thread at a time."""
+def _judges(batch_id: str, bundle: bytes) -> Iterator[JudgePool]:
+    """Lend a pool to one task. A pool serves one thread at a time."""
     with _lock:
-        site = _sites[token] = _sites.get(token) or _Site(parcel)
-        pool = site.idle.pop() if site.idle else JudgePool(site.settings)
-        site.busy += 1
-        site.stop_timer()
-    is_sound = False
+        if batch_id not in _batches:
+            _batches[batch_id] = _BatchOnWorker(bundle)
+        batch = _batches[batch_id]
+        pool = batch.take_pool()
     try:
         yield pool
-        is_sound = True
-    finally:
-        if not is_sound:
-            pool.__exit__()
+    except BaseException:
+        pool.__exit__()
+        raise
+    else:
         with _lock:
-            site.idle += [pool] * is_sound
-            site.busy -= 1
-            if site.is_released:
-                release(token)
-            elif not site.busy:
-                site.timer = threading.Timer(_IDLE_SECONDS, release, [token])
-                site.timer.daemon = True
-                site.timer.start()
+            batch.idle_pools.append(pool)
+    finally:
+        with _lock:
+            batch.running_tasks -= 1
+            if batch.is_released:
+                release(batch_id)
+            elif not batch.running_tasks:
+                batch.release_when_idle(batch_id)
 
 
-def environment(token: str, parcel: bytes) -> bytes:
-    with _judges(token, parcel) as pool:
+def environment(batch_id: str, bundle: bytes) -> bytes:
+    with _judges(batch_id, bundle) as pool:
         return to_msgpack(pool.environment())
 
 
-def grade(token: str, parcel: bytes, job: bytes) -> bytes:
-    with _judges(token, parcel) as pool:
+def grade(batch_id: str, bundle: bytes, job: bytes) -> bytes:
+    with _judges(batch_id, bundle) as pool:
         return to_msgpack(pool.grade(from_msgpack(job, Job)))
 
 
-def release(token: str) -> None:
+def release(batch_id: str) -> None:
     """Delete the batch's copy of the course, now or as soon as its last task ends."""
     with _lock:
-        if site := _sites.get(token):
-            site.is_released = True
-            if not site.busy:
-                _sites.pop(token).close()
+        batch = _batches.get(batch_id)
+        if batch is None:
+            return
+        batch.is_released = True
+        if not batch.running_tasks:
+            del _batches[batch_id]
+            batch.close()
