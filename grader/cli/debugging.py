@@ -7,15 +7,17 @@ from pathlib import Path
 
 import click
 
+from grader.core.wording.report import Study
 from grader.sandbox.process import clean_environment, python_command
 
 
 def debug(replay: Path) -> None:
     """The folder of `replay` is scratch space. The judge wrote the file if a call failed."""
     if not replay.is_file():
-        click.echo("Nothing to debug: no public check failed in a call to your code.")
+        click.echo(Study.NOTHING_TO_DEBUG())
         return
-    (folder := replay.with_name("work")).mkdir()
+    folder = replay.with_name("work")
+    folder.mkdir()
     # Ctrl-C is for the debugger. A handler, unlike SIG_IGN, is not passed on to it.
     handler = signal.signal(signal.SIGINT, lambda *_: None)
     try:

@@ -1,43 +1,36 @@
 """`grade EXERCISE` and `grade all`."""
 
-import contextlib
-import importlib
-import shlex
 import tempfile
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from grader.cli import completion, options
 from grader.cli.debugging import debug
 from grader.core.errors import UsageError
 from grader.core.record import Record
 from grader.core.student_view import for_student
+from grader.core.wording.report import Label, Study
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.judging.jobs import Settings, job_for, user_cache_folder
-from grader.judging.pool import JudgePool
+from grader.report.summary import NO_DIRECTIONS, Directions
+from grader.student.grading import grade_files, settings_for
 from grader.student.workspace import Workspace, shown_path, write_file
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-
-def _load_views() -> None:
-    """Loading them takes about as long as grading does, so it happens while the judge works."""
-    importlib.import_module("grader.report.terminal")
-    importlib.import_module("grader.report.html").warm_up()
+    from grader.report.terminal import TerminalReport
 
 
 def _grading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         options.no_sandbox,
-        click.option("--staff", is_flag=True, help="Show the details of hidden checks too."),
+        click.option(
+            "--staff", is_flag=True, help="Show everything: hidden checks, and fixes too."
+        ),
         click.option("--public", is_flag=True, help="Run the public checks only."),
         click.option(
             "--junit",
@@ -64,55 +57,67 @@ class _Grading:
     staff: bool
     no_sandbox: bool
 
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.course)
+
     def grade(
         self, paths: dict[Exercise, Path | None], judges: int = 1, **job_fields: Any
     ) -> list[Record]:
-        settings = Settings(
-            course_root=str(self.course.root),
-            device=self.device,
-            sandbox="off" if self.no_sandbox else "if available",
-            cache_folder=user_cache_folder(),
+        """Grade, and write what `--json` and `--junit` ask for. Returns what reports may show."""
+        settings = settings_for(self.course, self.device, self.no_sandbox)
+        whole = grade_files(
+            settings, paths, judges, seed=self.seed, hidden=not self.public, **job_fields
         )
-        with JudgePool(settings, judges, keep_warm=True) as pool:
-            pool.start()
-            jobs = [
-                job_for(e, path, seed=self.seed, hidden=not self.public, **job_fields)
-                for e, path in paths.items()
-            ]
-            # Late enough not to hold up the first job.
-            (loading := threading.Timer(0.002, _load_views)).start()
-            finished = dict(pool.grade_all(enumerate(jobs)))
-        loading.join()
-        records = [finished[index] for index in sorted(finished)]
-        return records if self.staff else [for_student(record) for record in records]
-
-    def show(self, records: list[Record], print_text: Callable[["Console"], None]) -> None:
-        from rich.console import Console
-
+        records = whole if self.staff else [for_student(record) for record in whole]
         if self.as_json:
-            for record in records:
-                click.echo(record.to_json())
-        else:
-            print_text(Console())
+            for exercise, record in zip(paths, whole, strict=True):
+                feedback = self.workspace.feedback(exercise)
+                click.echo((record if self.staff else for_student(record, feedback)).to_json())
+        return records
+
+    def write_junit(self, records: list[Record]) -> None:
         if self.junit:
             from grader.report.junit import render_junit
 
             write_file(self.junit, render_junit(records))
 
-    def tell(self, label: str, path: Path) -> None:
-        if not self.as_json:
-            click.echo(f"{label}: {shown_path(path)}")
 
+@dataclass
+class _OneExercise:
+    """One run of `grade EXERCISE`."""
 
-def rerun_command(exercise: Exercise, file: Path | None) -> str:
-    """The running command's way of grading `exercise`, with the options that affect a result."""
-    context = click.get_current_context()
-    words = ["grade", exercise.id, *([shown_path(file)] if file else [])]
-    for name in ("course", "device", "seed"):
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            value = context.params[name]
-            words += [f"--{name}", shown_path(value.root) if name == "course" else str(value)]
-    return shlex.join(words)
+    grading: _Grading
+    exercise: Exercise
+    path: Path
+    check: str
+    is_verbose: bool
+
+    def grade(self, directions: Directions, replay_file: str = "") -> Record:
+        [record] = self.grading.grade(
+            {self.exercise: self.path}, only=self.check, replay_file=replay_file
+        )
+        if not self.grading.as_json:
+            self._terminal.show(record, directions)
+        self.grading.write_junit([record])
+        return record
+
+    def debug(self) -> Record:
+        with tempfile.TemporaryDirectory() as scratch:
+            replay = Path(scratch, "replay")
+            record = self.grade(NO_DIRECTIONS, str(replay))
+            debug(replay)
+        return record
+
+    @cached_property
+    def _terminal(self) -> "TerminalReport":
+        # Imported late: the judge starts first.
+        from rich.console import Console
+
+        from grader.report.terminal import TerminalReport
+
+        is_verbose = self.is_verbose or self.grading.staff
+        return TerminalReport(Console(), is_verbose, is_one_check=bool(self.check))
 
 
 def exit_status(records: list[Record]) -> int:
@@ -131,7 +136,8 @@ class _WithoutName(click.Command):
 
 @click.command(cls=_WithoutName, short_help="Grade one exercise, as in `grade ex03 [FILE]`.")
 @click.argument("name", metavar="EXERCISE", shell_complete=completion.exercise_ids)
-@click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
+@options.file
+@click.option("-v", "--verbose", is_flag=True, help="Show every check, with its inputs and output.")
 @click.option("--open", "open_report", is_flag=True, help="Show the report in a browser.")
 @click.option(
     "--check",
@@ -145,41 +151,49 @@ class _WithoutName(click.Command):
 )
 @_grading_options
 def grade_exercise(
-    name: str, file: Path | None, open_report: bool, check: str, pdb: bool, **given: Any
+    name: str,
+    file: Path | None,
+    verbose: bool,
+    open_report: bool,
+    check: str,
+    pdb: bool,
+    **given: Any,
 ) -> None:
     """Grade FILE (a .py file, a notebook, a folder or a zip), or else the working copy."""
     given["public"] |= pdb
     grading = _Grading(**given)
     if pdb and grading.as_json:
-        raise UsageError("--pdb needs the terminal, so it cannot go with --json.")
+        raise UsageError(Study.PDB_WITH_JSON())
     if open_report and (check or pdb):
-        raise UsageError("A run with --check or --pdb writes no report to open.")
-    workspace = Workspace(grading.course)
+        raise UsageError(Study.NO_REPORT_TO_OPEN())
+    workspace = grading.workspace
     exercise = grading.course.exercise(name)
-    if not (path := file or workspace.working_copy(exercise)):
-        raise UsageError(
-            f"There is no {exercise.stub.name} here. Name your file: `grade {exercise.id} FILE`."
-        )
-    command = "" if pdb else rerun_command(exercise, file)
-    with tempfile.TemporaryDirectory() if pdb else contextlib.nullcontext("") as scratch:
-        replay = Path(scratch, "replay")
-        [record] = grading.grade(
-            {exercise: path}, only=check, replay_file=str(replay) if pdb else ""
-        )
-        from grader.report.terminal import print_record
-
-        grading.show([record], lambda console: print_record(record, console, command, bool(check)))
-        if pdb:
-            debug(replay)
-    if not (check or pdb):
-        report = workspace.keep(record)
-        grading.tell("Report", report)
+    path = file or workspace.working_copy(exercise)
+    if not path:
+        raise UsageError(Study.NO_FILE(name=exercise.stub.name, exercise=exercise.id))
+    run = _OneExercise(grading, exercise, path, check, verbose)
+    directions = workspace.directions(exercise, file, options.given_for_grading())
+    if pdb:
+        record = run.debug()
+    elif check:
+        record = run.grade(directions._replace(next_task=""))
+    else:
+        report = workspace.report_path(exercise.id)
+        record = run.grade(directions._replace(report=shown_path(report)))
+        workspace.write_report(record, directions)
+        if workspace.is_own_work(exercise, file):
+            workspace.note_progress(record)
+            workspace.note_file(exercise, path)
         if open_report:
-            import webbrowser
-
-            if not webbrowser.open(report.as_uri()):
-                click.echo("No browser was found to show the report in.", err=True)
+            _open_in_browser(report)
     raise click.exceptions.Exit(exit_status([record]))
+
+
+def _open_in_browser(report: Path) -> None:
+    import webbrowser
+
+    if not webbrowser.open(report.as_uri()):
+        click.echo(Study.NO_BROWSER(), err=True)
 
 
 @click.command()
@@ -188,12 +202,20 @@ def grade_exercise(
 def grade_all(jobs: int, **given: Any) -> None:
     """Grade the working copy of every exercise."""
     grading = _Grading(**given)
-    workspace = Workspace(grading.course)
-    records = grading.grade({e: workspace.working_copy(e) for e in grading.course.exercises}, jobs)
-    from grader.report.terminal import print_overview
+    workspace = grading.workspace
+    exercises = grading.course.exercises
+    records = grading.grade({each: workspace.working_copy(each) for each in exercises}, jobs)
+    if not grading.as_json:
+        from rich.console import Console
 
-    grading.show(records, lambda console: print_overview(records, console))
+        from grader.report.terminal import print_overview
+
+        print_overview(records, Console())
+        click.echo(f"{Label.REPORTS()} {shown_path(workspace.reports)}")
+    grading.write_junit(records)
     for record in records:
-        workspace.keep(record)
-    grading.tell("Reports", workspace.reports)
+        workspace.note_progress(record)
+    for exercise, record in zip(exercises, records, strict=True):
+        directions = workspace.directions(exercise, options=options.given_for_grading())
+        workspace.write_report(record, directions)
     raise click.exceptions.Exit(exit_status(records))

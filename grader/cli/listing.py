@@ -7,6 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from grader.cli import options
+from grader.core.wording.report import Label, Study
 from grader.course.course import Course
 from grader.report.text import format_points, printable
 from grader.student.workspace import Progress, Workspace, shown_path
@@ -36,16 +37,15 @@ def list_exercises(course: Course, as_json: bool) -> None:
     passed = sum(last.passed for last in progress.values() if last)
     console = Console(highlight=False)
     console.print(Text(printable(course.manifest.title), "bold"), "", table, "", sep="\n")
-    click.echo(f"{passed} of {len(progress)} passed.")
+    click.echo(Study.PASSED_SO_FAR(passed=passed, count=len(progress)))
     if upcoming and (copy := workspace.working_copy(upcoming)):
-        name = printable(upcoming.id)
-        click.echo(f"Next: read `grade show {name}`, edit {shown_path(copy)}, run `grade {name}`.")
+        click.echo(Study.NEXT_EXERCISE(exercise=printable(upcoming.id), path=shown_path(copy)))
     elif upcoming:
-        click.echo("Next: make a workspace with `grade init DIR`.")
+        click.echo(Study.NEXT_WORKSPACE())
 
 
 def _state(last: Progress | None, is_edited: bool) -> Text:
     if not last:
-        return Text("not graded yet" if is_edited else "", "dim")
-    state = Text("passed", "green") if last.passed else Text("in progress", "yellow")
-    return state + Text(", edited since" if is_edited else "", "dim")
+        return Text(Label.NOT_GRADED_YET() if is_edited else "", "dim")
+    state, style = (Label.PASSED(), "green") if last.passed else (Label.IN_PROGRESS(), "yellow")
+    return Text(Label.EDITED_SINCE(state=state) if is_edited else state, style)

@@ -1,14 +1,19 @@
 """`grade show` and `grade hint`."""
 
+from pathlib import Path
+
 import click
 from rich.console import Console
 from rich.markdown import Markdown
 
 from grader.cli import options
 from grader.core.errors import UsageError
+from grader.core.wording.report import Study
 from grader.course.course import Course
-from grader.report.terminal import MAX_WIDTH, print_hints
+from grader.report.screen import MAX_WIDTH
 from grader.report.text import printable
+from grader.student.grading import settings_for
+from grader.student.hints import give_hint
 from grader.student.workspace import Workspace
 
 
@@ -21,7 +26,8 @@ def show(name: str | None, course: Course) -> None:
     try:
         task = printable(exercise.task.read_text("utf-8-sig", "replace"))
     except OSError as error:
-        raise UsageError(f"{exercise.task} cannot be read: {error.strerror}.") from error
+        reason = str(error.strerror)
+        raise UsageError(Study.NOT_READ(path=str(exercise.task), reason=reason)) from error
     console = Console()
     if console.is_terminal:
         console.print(Markdown(task, hyperlinks=False), width=min(console.width, MAX_WIDTH))
@@ -31,14 +37,20 @@ def show(name: str | None, course: Course) -> None:
 
 @click.command()
 @options.exercise_or_next
+@options.file
 @options.course
-def hint(name: str | None, course: Course) -> None:
-    """Give one more hint for an exercise. Default: the next one."""
+@options.device
+@options.seed
+@options.no_sandbox
+def hint(
+    name: str | None, file: Path | None, course: Course, device: str, seed: int, no_sandbox: bool
+) -> None:
+    """Give one more hint on what fails now: the line, the kind of change, then the fix.
+
+    It grades FILE, or else the working copy. Default: the next exercise.
+    """
     workspace = Workspace(course)
     exercise = workspace.chosen(name)
-    hints = exercise.manifest.hints
-    shown = workspace.take_hint(exercise) if hints else 0
-    ending = f"`grade hint {exercise.id}` gives the next one."
-    if shown == len(hints):
-        ending = "That was the last hint." if hints else f"{exercise.id} has no hints."
-    print_hints(hints, shown, ending, Console())
+    command = workspace.directions(exercise, file, options.given_for_grading()).hint
+    settings = settings_for(course, device, no_sandbox)
+    give_hint(workspace, exercise, file, settings, seed, command, Console())

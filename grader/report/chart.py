@@ -3,16 +3,19 @@
 import math
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from grader.core.record import Curves, Series
+from grader.core.wording.report import Chart
+from grader.report import chart_story as story
 from grader.report.axis import Axis, step_axis, value_axis
-from grader.report.text import format_number, format_pair
+from grader.report.text import format_number
 
 _COLUMNS = 250  # a longer run keeps the lowest and highest point of each column
 _MARKERS_PER_LINE = 5
 
 Point = tuple[float, float]
+Values = list[tuple[int, float | None]]
 
 
 class Line(NamedTuple):
@@ -28,57 +31,69 @@ class Line(NamedTuple):
 class Parting(NamedTuple):
     x: float
     y: float | None
+
+
+class Layout(NamedTuple):
+    x: Axis
+    y: Axis
+    x_label: str
+    y_label: str
+    lines: list[Line]
+    parting: Parting | None
     caption: str
 
 
-class Chart(NamedTuple):
-    x: Axis
-    y: Axis
-    lines: list[Line]
-    parting: Parting | None
-
-
-def lay_out(curves: Curves) -> Chart:
-    steps = [step for series in curves.series for step in series.x]
+def lay_out(curves: Curves) -> Layout:
+    shown = story.zoomed(curves)
+    ceiling = story.ceiling(shown)
+    drawn = [_below(ceiling, story.values(series)) for series in shown.series]
+    steps = [step for series in shown.series for step in series.x]
     x = step_axis(steps if curves.parts_at is None else [*steps, curves.parts_at])
-    y = value_axis([v for series in curves.series for v in series.y if _is_finite(v)])
-    runs = [series for series in curves.series if not series.is_reference]
-    references = [series for series in curves.series if series.is_reference]
+    y = value_axis([value for values in drawn for _, value in values if value is not None])
     lines = []
-    for group in (runs, references):
-        for index, series in enumerate(group):
-            pieces = _pieces(series, x, y)
-            gap = next((step for step, value in _values(series) if value is None), None)
+    for is_reference in (False, True):
+        group = [n for n, series in enumerate(curves.series) if series.is_reference == is_reference]
+        for index, number in enumerate(group):
+            pieces = _pieces(drawn[number], x, y)
+            gap = story.first_gap(shown.series[number])
             lines.append(
                 Line(
-                    label=series.label,
-                    is_reference=series.is_reference,
-                    style=None if series.is_reference and len(group) == 1 else index,
+                    label=curves.series[number].label,
+                    is_reference=is_reference,
+                    style=None if is_reference and len(group) == 1 else index,
                     path="".join(map(_path, pieces)),
-                    markers=_markers(pieces, index, 1 if series.is_reference else len(group)),
+                    markers=_markers(pieces, index, 1 if is_reference else len(group)),
                     breaks_at=None if gap is None else x.position(gap),
-                    remark=_remark(series, gap, curves.x_label),
+                    remark=_remark(curves.series[number], curves.x_label),
                 )
             )
-    return Chart(x, y, lines, _parting(curves, runs, references, x, y))
+    x_label, y_label = curves.x_label, curves.y_label
+    if story.last_step(shown) < story.last_step(curves):
+        x_label = Chart.FIRST_STEPS(step=x_label, shown=max(steps), last=story.last_step(curves))
+    if y.is_log:
+        y_label = Chart.LOG_SCALE(what=y_label)
+    parting = _parting(shown, ceiling, x, y)
+    return Layout(x, y, x_label, y_label, lines, parting, story.caption(curves))
 
 
-def _values(series: Series) -> list[tuple[int, float | None]]:
-    return [
-        (step, value if _is_finite(value) else None)
-        for step, value in zip(series.x, series.y, strict=False)
-    ]
+def _below(ceiling: float, values: Values) -> Values:
+    """A run that passes the ceiling is drawn up to it, and not again until it comes back."""
+    kept: Values = []
+    was_above = False
+    for step, value in values:
+        is_above = value is not None and abs(value) > ceiling
+        if is_above and value is not None:
+            value = None if was_above else math.copysign(ceiling, value)
+        kept.append((step, value))
+        was_above = is_above
+    return kept
 
 
-def _is_finite(value: float | None) -> TypeGuard[float]:
-    return value is not None and math.isfinite(value)
-
-
-def _pieces(series: Series, x: Axis, y: Axis) -> list[list[Point]]:
+def _pieces(values: Values, x: Axis, y: Axis) -> list[list[Point]]:
     """The unbroken stretches of a run, thinned without losing a spike."""
     pieces = []
-    size = max(len(series.x) // _COLUMNS, 1)
-    for _, stretch in groupby(_values(series), key=lambda point: point[1] is None):
+    size = max(len(values) // _COLUMNS, 1)
+    for _, stretch in groupby(values, key=lambda point: point[1] is None):
         points = [(step, value) for step, value in stretch if value is not None]
         if not points:
             continue
@@ -105,24 +120,20 @@ def _markers(pieces: list[list[Point]], index: int, peers: int) -> list[Point]:
     return markers
 
 
-def _remark(series: Series, gap: int | None, x_label: str) -> str:
+def _remark(series: Series, x_label: str) -> str:
+    gap = story.first_gap(series)
     if gap is not None:
-        return f"not finite at {x_label} {gap:,}"
-    return f"ends at {format_number(series.y[-1], 3)}" if series.y else "no values"
+        return Chart.NOT_FINITE_AT(step=x_label, number=gap)
+    if not series.y:
+        return Chart.NO_VALUES()
+    return Chart.ENDS_AT(value=format_number(series.y[-1], 3))
 
 
-def _parting(
-    curves: Curves, runs: list[Series], references: list[Series], x: Axis, y: Axis
-) -> Parting | None:
-    step = curves.parts_at
-    if step is None:
+def _parting(curves: Curves, ceiling: float, x: Axis, y: Axis) -> Parting | None:
+    if curves.parts_at is None:
         return None
-    caption = f"Your run leaves the reference at {curves.x_label} {step:,}"
-    top = None
-    if len(runs) == len(references) == 1:
-        actual, expected = dict(_values(runs[0])), dict(_values(references[0]))
-        if (value := actual.get(step)) is not None:
-            top = 100 - y.position(value)
-        if step in actual and step in expected:
-            caption += ": {} where the reference has {}".format(*format_pair(value, expected[step]))
-    return Parting(x.position(step), top, caption + ".")
+    pair = story.run_and_reference(curves)
+    value = dict(story.values(pair[0])).get(curves.parts_at) if pair else None
+    if value is None or abs(value) > ceiling:
+        return Parting(x.position(curves.parts_at), None)
+    return Parting(x.position(curves.parts_at), 100 - y.position(value))

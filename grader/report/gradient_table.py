@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from grader.core.record import Gradients
+from grader.core.wording.report import Chart
 from grader.report.text import format_number, format_pair
 
 
@@ -31,12 +32,8 @@ def tabulate(figure: Gradients) -> GradientTable:
         entries.append(Entry(_index(offset, figure.shape), *texts, differs, ratio))
     shown, size = len(entries), math.prod(figure.shape)
     count = sum(entry.differs for entry in entries)
-    scope = f"the first {shown} of {size:,} entries" if shown < size else f"{shown} in all"
-    return GradientTable(entries, f"Shape {tuple(figure.shape)}, {scope}: {_differ(count)}.")
-
-
-def _differ(count: int) -> str:
-    return f"{count} differ" if count > 1 else f"{count or 'none'} differs"
+    caption = Chart.FIRST_ENTRIES if shown < size else Chart.ALL_ENTRIES
+    return GradientTable(entries, caption(shape=str(tuple(figure.shape)), count=count, shown=shown))
 
 
 def _index(offset: int, shape: list[int]) -> str:

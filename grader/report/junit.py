@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from grader.core.record import CheckResult, Record
+from grader.core.wording.report import Label
 from grader.report import summary
 from grader.report.text import format_points, printable, shorten
 
@@ -38,17 +39,19 @@ def _add_suite(root: Element, record: Record, name: str) -> None:
     titles = _unique([f"{c.title} [{c.case}]" if c.case else c.title for c in record.checks])
     for check, title in zip(record.checks, titles, strict=True):
         case = _add(suite, "testcase", classname=name, name=title)
-        message = shorten(check.message, 2, 300) or summary.STATUS_WORDS[check.status]
+        message = shorten(check.message, 2, 300) or summary.STATUS_WORDS[check.status]()
         if check.status == "skipped":
             _add(case, "skipped", message=message)
         elif check.status != "passed":  # todo and blocked too: they lose points
             _add(case, "failure", _details(check, record), type=check.status, message=message)
     lines = [
-        f"Score: {summary.score_text(record)}",
+        Label.SCORE(score=summary.score_text(record)),
         summary.headline(record),
         *summary.caveats(record),
-        *(f"Mistake: {mistake.message}" for mistake in summary.distinct_mistakes(record)),
-        *(f"Note: {note}" for note in record.notes),
+        *(f"{Label.HELD()} {hold.message}" for hold in record.holds),
+        *(Label.MISTAKE(name=mistake.message) for mistake in summary.distinct_mistakes(record)),
+        *(f"{finding.location}: {finding.message}" for finding in record.findings),
+        *(f"{Label.NOTE()} {note}" for note in record.notes),
     ]
     _add(suite, "system-out", "\n".join(lines))
 
@@ -57,9 +60,10 @@ def _details(check: CheckResult, record: Record) -> str:
     """All about a failure, since CI services show a case's text and little else."""
     points = f"{format_points(check.points)} of {format_points(check.max_points)} points"
     parts = [
-        f"{summary.STATUS_WORDS[check.status]}: {points}" + (" (hidden)" if check.hidden else ""),
+        f"{summary.STATUS_WORDS[check.status]()}: {points}" + (" (hidden)" if check.hidden else ""),
         summary.own_message(check, record),
         *(f"mistake: {m.message}" for m in record.mistakes if m.id == check.mistake),
+        *(f"{f.location}: {f.message}" for f in record.findings if f.check == check.id),
         *(f"{fact.label}: {fact.text}" for fact in summary.facts(check)),
         f"{check.location}: {check.location.text.strip()}" if check.location else "",
     ]

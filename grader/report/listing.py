@@ -1,10 +1,8 @@
 """The student's code, highlighted, with the lines that failures point at marked."""
 
-import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from html import escape
-from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -21,7 +19,7 @@ from pygments.token import (
 )
 
 from grader.core.record import Location, Source
-from grader.report.text import printable
+from grader.report.text import printable, source_lines
 
 # Pygments reads about 200 kB a second. Past these limits only marked lines and their
 # surroundings are listed.
@@ -30,7 +28,6 @@ _MAX_CHARS = 50_000
 _MAX_LINE_CHARS = 400
 _CONTEXT = 8
 
-_NEWLINE = re.compile(r"\r\n?|\n")  # Python's line ends; str.splitlines knows more
 _CLASSES = [
     (Comment, "c"),
     (String, "s"),
@@ -69,8 +66,8 @@ def list_code(sources: list[Source], marks: Iterable[Location]) -> Code:
     listings = []
     anchors = {}
     lines_left, chars_left, left_out = _MAX_LINES, _MAX_CHARS, 0
-    for index, source in enumerate(sources):
-        lines = _NEWLINE.split(source.text.rstrip())
+    for index, source in enumerate(sources, 1):
+        lines = source_lines(source.text)
         every = range(1, len(lines) + 1)
         shown = {}
         for number in every:
@@ -81,18 +78,28 @@ def list_code(sources: list[Source], marks: Iterable[Location]) -> Code:
             chars_left -= len(shown[number])
         for line in marked.get(source.name, ()):
             if line in every:
-                anchors[source.name, line] = f"source-{index + 1}-line-{line}"
+                anchors[source.name, line] = f"source-{index}-line-{line}"
                 around = every[max(line - 1 - _CONTEXT, 0) : line + _CONTEXT]
                 shown.update((number, _tidy(lines[number - 1])) for number in around)
         left_out += len(lines) - len(shown)
         passages = []
-        for _, run in groupby(enumerate(sorted(shown)), key=lambda pair: pair[1] - pair[0]):
-            numbers = [number for _, number in run]
-            coloured = zip(numbers, _highlight(tuple(shown[n] for n in numbers)), strict=True)
+        for numbers in _consecutive(sorted(shown)):
+            texts = highlight(tuple(shown[number] for number in numbers))
+            coloured = zip(numbers, texts, strict=True)
             passages.append([Row(n, code, anchors.get((source.name, n))) for n, code in coloured])
         if passages:
             listings.append(Listing(source.name, passages, len(lines)))
     return Code(listings, anchors, left_out)
+
+
+def _consecutive(numbers: list[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return runs
 
 
 def _tidy(line: str) -> str:
@@ -103,7 +110,7 @@ def _tidy(line: str) -> str:
 
 
 @lru_cache(64)  # the same code is listed for the student and for the staff
-def _highlight(lines: tuple[str, ...]) -> list[Markup]:
+def highlight(lines: tuple[str, ...]) -> list[Markup]:
     """One piece of HTML a line; a token that spans lines is closed and reopened."""
     rows = [""]
     for _, token, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):

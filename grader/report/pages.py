@@ -10,7 +10,10 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
+from grader.core.wording.report import Chart, Label, Report
 from grader.judging.jobs import user_cache_folder
+from grader.report import summary
+from grader.report.problems import has_details
 from grader.report.text import code_spans, format_points, printable, shorten
 
 _OWN_SOURCE = Path(__file__).read_bytes()
@@ -51,6 +54,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(prose=_prose, points=format_points, shorten=shorten)
+    environment.globals.update(Chart=Chart, Label=Label, Report=Report)
+    environment.globals.update(summary=summary, has_details=has_details)
     return environment
 
 

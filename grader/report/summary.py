@@ -2,65 +2,130 @@
 
 from typing import NamedTuple
 
+from grader.core.phrase import Message, Phrase
 from grader.core.record import CheckResult, CheckStatus, NamedMistake, Record, RecordStatus
-from grader.report.text import format_points
+from grader.core.wording.report import Label, Report
+from grader.report.text import abridge, format_points
 
-STATUS_WORDS: dict[CheckStatus, str] = {
-    "passed": "passed",
-    "failed": "failed",
-    "error": "error",
-    "timeout": "too slow",
-    "memory": "out of memory",
-    "blocked": "blocked",
-    "todo": "to do",
-    "skipped": "skipped",
+STATUS_WORDS: dict[CheckStatus, Phrase] = {
+    "passed": Label.PASSED,
+    "failed": Label.FAILED,
+    "error": Label.ERROR,
+    "timeout": Label.TIMEOUT,
+    "memory": Label.MEMORY,
+    "blocked": Label.BLOCKED,
+    "todo": Label.TODO,
+    "skipped": Label.SKIPPED,
 }
 FAILURES: tuple[CheckStatus, ...] = ("failed", "error", "timeout", "memory")
 
-_NOT_GRADED: dict[RecordStatus, str] = {
-    "missing": "No submission was found.",
-    "unreadable": "The submission could not be read.",
-    "ungraded": "The grader could not finish. This is not a zero.",
+_NOT_GRADED: dict[RecordStatus, Phrase] = {
+    "missing": Report.MISSING,
+    "unreadable": Report.UNREADABLE,
+    "ungraded": Report.UNGRADED,
 }
+# Nearly every notebook gets these, and they call for no action.
+_ROUTINE_NOTES: tuple[Phrase, ...] = ()
+_BRIEF_INPUT_CHARS = 40
 
 
 class Fact(NamedTuple):
     """One labelled piece of evidence about a failure."""
 
-    label: str
+    label: Message
     text: str
     is_code: bool = True
 
 
-def headline(record: Record) -> str:
+class Directions(NamedTuple):
+    """Commands and paths that a report offers. Each may be empty, as on a feedback page."""
+
+    grade: str = ""  # the command that made this report
+    hint: str = ""
+    task: str = ""
+    next_task: str = ""
+    file: str = ""
+    report: str = ""
+    is_watched: bool = False  # saving the file grades it
+
+    def rerun(self, check: CheckResult) -> str:
+        if not self.grade or check.hidden:
+            return ""
+        return f"{self.grade} --check {function_of(check)}"
+
+    def steps(self, record: Record) -> list[tuple[Message, str]]:
+        """What to do after reading this record, each with its label."""
+        grade = "" if self.is_watched else self.grade
+        if record.all_passed:
+            steps = [(Label.NEXT, self.next_task)]
+        elif record.status == "ungraded":
+            steps = []
+        elif record.status == "unreadable":
+            steps = [(Label.EDIT, self.file), (Label.GRADE, grade)]
+        elif any(check.status in FAILURES for check in record.checks):
+            steps = [(Label.HINT, self.hint)]
+        else:
+            steps = [(Label.TASK, self.task), (Label.EDIT, self.file), (Label.GRADE, grade)]
+        return [(label(), text) for label, text in steps if text]
+
+
+NO_DIRECTIONS = Directions()
+
+
+def headline(record: Record) -> Message:
     if record.status != "graded":
-        return _NOT_GRADED[record.status]
+        return _NOT_GRADED[record.status]()
     statuses = [check.status for check in record.checks if check.status != "skipped"]
     if not statuses:
-        return "No checks ran."
+        return Report.NO_CHECKS()
     if record.all_passed:
-        return "The public checks passed." if record.hidden_remain else "All checks passed."
-    if "todo" in statuses and set(statuses) <= {"todo", "blocked"}:
-        return "Not started yet."
-    noun = "check" if len(statuses) == 1 else "checks"
-    return f"{statuses.count('passed')} of {len(statuses)} {noun} passed."
+        return Report.PUBLIC_PASSED() if record.hidden_remain else Report.ALL_PASSED()
+    if not has_started(record):
+        return Report.NOT_STARTED()
+    if len(statuses) == 1:
+        return Report.ONLY_CHECK_FAILED()
+    return Report.SOME_PASSED(passed=statuses.count("passed"), count=len(statuses))
 
 
-def caveats(record: Record) -> list[str]:
+def has_started(record: Record) -> bool:
+    if record.status != "graded":
+        return record.status != "missing"
+    return any(check.status not in ("todo", "blocked", "skipped") for check in record.checks)
+
+
+def caveats(record: Record) -> list[Message]:
     """What the score does not tell."""
     sentences = []
     if record.hidden_remain and record.status == "graded":
-        lead = "More remain: the hidden" if record.all_passed else "The hidden"
-        sentences.append(f"{lead} checks did not run.")
+        sentences.append(Report.HIDDEN_REMAIN())
     if not record.repeatable:
-        sentences.append("A check ran out of time, which a busy machine can cause.")
+        sentences.append(Report.BUSY_MACHINE())
     return sentences
 
 
 def score_text(record: Record) -> str:
     if record.score is None:
-        return "not graded"
+        return Label.NOT_GRADED()
     return f"{format_points(record.score)} / {format_points(record.max_score)}"
+
+
+def reason(record: Record) -> str:
+    """Why the record is not graded, unless a finding shows that at its line."""
+    return "" if record.findings else record.message
+
+
+def waiting_for(record: Record) -> list[str]:
+    """Why checks did not run, where no failure is the reason."""
+    statuses = {check.status for check in record.checks}
+    if statuses.intersection(FAILURES):
+        return []
+    wanted = ("todo", "skipped") if "todo" in statuses else ("blocked", "skipped")
+    messages = [check.message for check in record.checks if check.status in wanted]
+    return [message for message in dict.fromkeys(messages) if message]
+
+
+def is_routine(note: str) -> bool:
+    return isinstance(note, Message) and note.phrase in _ROUTINE_NOTES
 
 
 def distinct_mistakes(record: Record) -> list[NamedMistake]:
@@ -70,9 +135,20 @@ def distinct_mistakes(record: Record) -> list[NamedMistake]:
     return [*first.values()]
 
 
+def function_of(check: CheckResult) -> str:
+    """The name that the cases of a check share."""
+    return check.id.partition("[")[0]
+
+
 def own_message(check: CheckResult, record: Record) -> str:
     """The check's message, unless a named mistake already says the same."""
     return "" if any(check.message == named.message for named in record.mistakes) else check.message
+
+
+def brief_inputs(check: CheckResult) -> list[str]:
+    """Each input as `x = tensor (20, 3)`. A record of an older release has no shapes."""
+    values = check.inputs | check.shapes
+    return [f"{name} = {abridge(value, _BRIEF_INPUT_CHARS)}" for name, value in values.items()]
 
 
 def facts(check: CheckResult) -> list[Fact]:
@@ -81,27 +157,10 @@ def facts(check: CheckResult) -> list[Fact]:
         for name, value in check.inputs.items()
     )
     every = [
-        Fact("tried", check.tried, is_code=False),
-        Fact("inputs", inputs),
-        Fact("expected", check.expected),
-        Fact("got", check.actual),
-        Fact("printed", check.output),
+        Fact(Label.TRIED(), check.tried, is_code=False),
+        Fact(Label.INPUTS(), inputs),
+        Fact(Label.EXPECTED(), check.expected),
+        Fact(Label.GOT(), check.actual),
+        Fact(Label.PRINTED(), check.output),
     ]
     return [fact for fact in every if fact.text.strip()]
-
-
-def mark_repeats(checks: list[CheckResult]) -> list[tuple[CheckResult, bool]]:
-    """Pair each check with whether an earlier failure, told in full, stands for it."""
-    told: set[tuple[str, str | None]] = set()
-    marked = []
-    for check in checks:
-        causes = {
-            ("mistake", check.mistake),
-            ("function", check.id.partition("[")[0]),
-            ("message", check.message),
-        }
-        is_repeat = check.status in FAILURES and not told.isdisjoint(causes)
-        if check.status in FAILURES and not is_repeat:
-            told.update(cause for cause in causes if cause[1])
-        marked.append((check, is_repeat))
-    return marked

@@ -1,41 +1,118 @@
-"""The record in a terminal: a line a check, and last the named mistakes and the score."""
+"""The record in a terminal: the verdict, then its causes in one screen, or else everything."""
 
-from collections.abc import Sequence
+import io
+from dataclasses import dataclass
 
 from rich.console import Console
+from rich.control import Control
+from rich.segment import ControlType
 from rich.text import Text
 
-from grader.core.record import CheckResult, Location, Record
-from grader.report import summary
-from grader.report.text import code_spans, format_points, printable, shorten
+from grader.core.record import CheckResult, Record
+from grader.core.wording.report import Label, Report
+from grader.report import excerpt, summary
+from grader.report import terminal_problem as parts
+from grader.report.problems import Problem, problems_of
+from grader.report.screen import MAX_WIDTH as MAX_WIDTH
+from grader.report.screen import Screen
+from grader.report.summary import NO_DIRECTIONS, Directions
+from grader.report.terminal_problem import ROOMS, Room
+from grader.report.text import format_points, shorten
 
-MAX_WIDTH = 100
-_MAX_NOTES = 8
-_STATUS_STYLES = {"passed": "green", "todo": "yellow", "blocked": "yellow", "skipped": "dim"}
+_HEIGHT = 23  # a terminal of 24 lines, less the prompt
+_MAX_PROBLEMS = 4
+_MAX_NOTES = 3
+_ERASE_LINE = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
 
 
-def print_record(record: Record, console: Console, command: str = "", only: bool = False) -> None:
-    """With the `command` that graded it, failures say how to rerun them. `only` is for a rerun."""
-    screen = _Screen(console)
-    screen.write(screen.plain(f"{record.exercise}  {record.title}", "bold"))
-    if record.submission:
-        screen.write(screen.plain(record.submission, "dim"))
-    _write_checks(screen, record, command)
-    _write_notes(screen, record.notes)
-    for mistake in summary.distinct_mistakes(record):
+@dataclass
+class TerminalReport:
+    """Shows one record. `show_verdict` may come first, while the faulty line is still sought."""
+
+    console: Console
+    is_verbose: bool = False
+    is_one_check: bool = False
+    other_lines: int = 0  # that the caller prints on the same screen
+    _verdict_shown: str = ""
+
+    def show_verdict(self, record: Record) -> None:
+        self._write_verdict(record).flush()
+        self._verdict_shown = self._verdict(record)
+        if self.console.is_terminal and not self.console.is_dumb_terminal:
+            self.console.print(Text(Report.SEARCHING(), "dim"), end="")
+
+    def show(self, record: Record, directions: Directions = NO_DIRECTIONS) -> None:
+        if self._verdict_shown:
+            self.console.control(_ERASE_LINE)
+        verdict = self._write_verdict(record)
+        height = _HEIGHT - verdict.height - self.other_lines
+        if self._verdict_shown != self._verdict(record):
+            verdict.flush()
+        if self.is_verbose:
+            self._write_everything(record, directions).flush()
+            return
+        problems = problems_of(record)
+        for room in ROOMS:
+            screen = Screen(self.console)
+            _write_short(screen, record, problems, room, directions)
+            if screen.height <= height:
+                break
+        screen.flush()
+
+    def _verdict(self, record: Record) -> str:
+        if self.is_one_check and record.status == "graded":
+            return Report.ONE_CHECK_RAN()
+        return " ".join([summary.headline(record), *summary.caveats(record)])
+
+    def _write_verdict(self, record: Record) -> Screen:
+        screen = Screen(self.console)
+        title = screen.plain(f"{record.exercise}  {record.title}", "bold")
+        screen.write(Text.assemble(title, "  ", screen.plain(record.submission, "dim")))
+        self._write_score(screen, record)
+        return screen
+
+    def _write_score(self, screen: Screen, record: Record) -> None:
+        score = Label.SCORE(score=summary.score_text(record))
+        style = "bold green" if record.all_passed else "bold"
+        screen.write(screen.plain(self._verdict(record)), screen.plain(f"{score}  ", style))
+
+    def _write_everything(self, record: Record, directions: Directions) -> Screen:
+        """This is longer than a screen, so the causes and the score come last."""
+        screen = Screen(self.console)
         screen.gap()
-        screen.write(screen.plain(f"Mistake: {mistake.id}", "bold magenta"))
-        screen.write(screen.prose(mistake.message), Text("  "))
-        if mistake.location:
-            screen.write(_location(screen, mistake.location), Text("  "))
-    screen.gap()
-    _write_score(screen, record, only)
-    screen.flush()
+        for check in record.checks:
+            _write_whole_check(screen, check, record, directions)
+        _write_notes(screen, list(record.notes))
+        _write_standing(screen, record)
+        for problem in problems_of(record):
+            screen.gap()
+            parts.write_cause(screen, problem, record, context=3)
+            if problem.finding and problem.finding.change:
+                screen.write_indented(screen.prose(problem.finding.change))
+            if problem.finding:
+                screen.write_code(excerpt.changed_by(problem.finding, record.sources))
+        screen.gap()
+        self._write_score(screen, record)
+        _write_directions(screen, record, directions)
+        return screen
+
+
+def print_record(record: Record, console: Console) -> None:
+    """Everything about a record, as for a log."""
+    TerminalReport(console, is_verbose=True).show(record)
+
+
+def as_text(record: Record) -> str:
+    """The short report, without colours."""
+    text = io.StringIO()
+    console = Console(file=text, width=80, force_jupyter=False, force_terminal=False)
+    TerminalReport(console).show(record)
+    return text.getvalue()
 
 
 def print_overview(records: list[Record], console: Console) -> None:
     """A line an exercise, and the total."""
-    screen = _Screen(console)
+    screen = Screen(console)
     width = max((len(summary.score_text(record)) for record in records), default=0)
     for record in records:
         style = "green" if record.all_passed else ""
@@ -46,129 +123,99 @@ def print_overview(records: list[Record], console: Console) -> None:
         screen.write(body, lead)
     score = format_points(sum(record.score or 0 for record in records))
     maximum = format_points(sum(record.max_score for record in records))
-    screen.write(Text(f"Total: {score} / {maximum}", "bold"))
+    screen.write(screen.plain(Label.TOTAL(score=score, maximum=maximum), "bold"))
     screen.flush()
 
 
-def print_hints(hints: Sequence[str], shown: int, ending: str, console: Console) -> None:
-    """The earlier hints come again, dimmed, since each builds on them."""
-    screen = _Screen(console)
-    for number, hint in enumerate(hints[:shown], 1):
-        lead, body = Text(f"Hint {number} of {len(hints)}: ", "bold"), screen.prose(hint)
-        body.stylize("dim" if number < shown else "none")
-        screen.write(body, lead)
-        screen.gap()
-    screen.write(screen.prose(ending))
-    screen.flush()
-
-
-class _Screen:
-    """Gathers wrapped lines. A record's strings enter through `plain` or `prose` only."""
-
-    def __init__(self, console: Console) -> None:
-        self._console = console
-        self._width = min(console.width, MAX_WIDTH)
-        self._lines: list[Text] = []
-
-    def plain(self, text: str, style: str = "") -> Text:
-        encoding = self._console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
-
-    def prose(self, message: str) -> Text:
-        # The backticks stay, because in a pipe nothing else sets code apart.
-        return Text().join(
-            self.plain(f"`{piece}`", "cyan") if is_code else self.plain(piece)
-            for piece, is_code in code_spans(message)
-        )
-
-    def write(self, body: Text, lead: Text | None = None) -> None:
-        """Wrap `body` to the right of `lead`, so that no line of it can pose as one of ours."""
-        lead = lead or Text()
-        room = max(self._width - lead.cell_len, 10)
-        for part in body.wrap(self._console, room, overflow="fold", tab_size=4):
-            line = Text.assemble(lead, part)
-            line.rstrip()
-            self._lines.append(line)
-            lead = Text(" " * lead.cell_len)
-
-    def write_unbroken(self, line: Text) -> None:
-        """For a command, which has to survive being copied."""
-        self._lines.append(line)
-
-    def gap(self) -> None:
-        if self._lines[-1]:
-            self._lines.append(Text())
-
-    def flush(self) -> None:
-        self._console.print(Text("\n").join(self._lines), soft_wrap=True)
-
-
-def _write_checks(screen: _Screen, record: Record, command: str) -> None:
-    word_width = max((len(summary.STATUS_WORDS[c.status]) for c in record.checks), default=0)
-    points_width = max((len(_points(check)) for check in record.checks), default=0)
+def _write_short(
+    screen: Screen, record: Record, problems: list[Problem], room: Room, directions: Directions
+) -> None:
     screen.gap()
-    reasons_given = {""}
-    for check, is_repeat in summary.mark_repeats(record.checks):
-        style = _STATUS_STYLES.get(check.status, "bold red")
-        word = summary.STATUS_WORDS[check.status].ljust(word_width)
-        lead = Text.assemble("  ", (word, style), f"  {_points(check):>{points_width}}  ")
-        title = _title(screen, check)
-        if check.status not in summary.FAILURES and check.message not in reasons_given:
-            reasons_given.add(check.message)
-            title.append(screen.plain(f" - {shorten(check.message, 2, 200)}", "dim"))
-        screen.write(title + Text(" - see above", "dim") if is_repeat else title, lead)
-        if check.status in summary.FAILURES and not is_repeat:
-            _write_failure(screen, check, summary.own_message(check, record), command)
-
-
-def _points(check: CheckResult) -> str:
-    return f"{format_points(check.points)}/{format_points(check.max_points)}"
-
-
-def _title(screen: _Screen, check: CheckResult) -> Text:
-    title = screen.prose(check.title)
-    if check.case:
-        title.append(screen.plain(f" [{check.case}]", "dim"))
-    if check.hidden:
-        title.append(" (hidden)", "dim")
-    return title
-
-
-def _write_failure(screen: _Screen, check: CheckResult, message: str, command: str) -> None:
-    rows = [("", screen.prose(shorten(message, 10, 1000)))] if message else []
-    for fact in summary.facts(check):
-        text = shorten(fact.text, 6 if fact.label == "printed" else 14, 800)
-        rows.append((fact.label, screen.plain(text) if fact.is_code else screen.prose(text)))
-    if check.location:
-        rows.append(("your code", _location(screen, check.location)))
-    for label, body in rows:
-        screen.write(body, Text("    " + (label and label.ljust(11)), "dim"))
-    if command and not check.hidden:
-        rerun = f"{command} --check {check.id.partition('[')[0]}"
-        screen.write_unbroken(screen.plain(f"    {'rerun':<11}{rerun}   # --pdb debugs it", "dim"))
-    if rows:
+    _write_standing(screen, record)
+    told = 0
+    for number, problem in enumerate(problems[:_MAX_PROBLEMS]):
         screen.gap()
-
-
-def _location(screen: _Screen, location: Location) -> Text:
-    line = shorten(location.text.strip(), 2, 200)
-    return Text.assemble(screen.plain(f"{location}: "), screen.plain(line, "cyan"))
-
-
-def _write_notes(screen: _Screen, notes: Sequence[str]) -> None:
+        parts.write_cause(screen, problem, record, room.context)
+        if room.gaps >= 1:
+            screen.gap()
+        # What comes after the first problem must not push it off the screen.
+        told += parts.write_failure(screen, problem, ROOMS[-1] if number else room, directions)
+    for message in summary.waiting_for(record)[: room.message]:
+        screen.write_indented(screen.prose(shorten(message, 2, 200)))
+    if room.printed and not any(problem.check and problem.check.output for problem in problems):
+        _write_first_output(screen, record, room.printed)
+    notes: list[str] = [note for note in record.notes if not summary.is_routine(note)]
     if len(notes) > _MAX_NOTES + 1:
-        notes = [*notes[:_MAX_NOTES], f"{len(notes) - _MAX_NOTES:,} more notes are in the report."]
-    screen.gap()
-    for note in notes:
-        screen.write(screen.prose(shorten(note, 6, 600)), Text("Note: ", "yellow"))
-
-
-def _write_score(screen: _Screen, record: Record, only: bool) -> None:
-    if record.message:
-        screen.write(screen.prose(shorten(record.message, 20, 2000)), Text("  "))
+        notes[_MAX_NOTES:] = [Report.MORE_NOTES(count=len(notes) - _MAX_NOTES)]
+    _write_notes(screen, notes)
+    if room.gaps >= 2:
         screen.gap()
-    style = "bold green" if record.all_passed else "bold"
-    verdict = " ".join([summary.headline(record), *summary.caveats(record)])
-    if only and record.status == "graded":
-        verdict = "Only this check ran, after any that it needs."
-    screen.write(Text(verdict), Text(f"Score: {summary.score_text(record)}  ", style))
+    if told and directions.grade:
+        _write_remainder(screen, record, told, directions)
+    _write_directions(screen, record, directions)
+
+
+def _write_standing(screen: Screen, record: Record) -> None:
+    """Why the record has no score, or no final one."""
+    if reason := summary.reason(record):
+        screen.write_indented(screen.prose(shorten(reason, 20, 2000)))
+    if record.holds:
+        reasons = [Report.HELD(), *dict.fromkeys(hold.message for hold in record.holds)]
+        lead = screen.plain(f"{Label.HELD()} ", "bold yellow")
+        screen.write(screen.prose(shorten(" ".join(reasons), 6, 600)), lead)
+
+
+def _write_first_output(screen: Screen, record: Record, max_lines: int) -> None:
+    check = next((check for check in record.checks if check.output.strip()), None)
+    if check:
+        screen.gap()
+        screen.write_indented(screen.prose(Report.PRINTED_IN(title=check.title), "dim"))
+        printed = shorten(check.output, max_lines, max_lines * screen.width)
+        screen.write(screen.plain(printed), Text("    "))
+
+
+def _write_notes(screen: Screen, notes: list[str]) -> None:
+    if notes:
+        screen.gap()
+    for note in notes:
+        lead = screen.plain(f"{Label.NOTE()} ", "yellow")
+        screen.write(screen.prose(shorten(note, 6, 600)), lead)
+
+
+def _write_remainder(screen: Screen, record: Record, told: int, directions: Directions) -> None:
+    count = sum(check.status not in ("passed", "skipped") for check in record.checks) - told
+    sentences = [] if directions.is_watched else [Report.SEE_EVERYTHING()]
+    if count:
+        more = Report.ONE_MORE_CHECK() if count == 1 else Report.MORE_CHECKS(count=count)
+        sentences.insert(0, more)
+    if sentences:
+        screen.write(screen.plain(" ".join(sentences), "dim"))
+
+
+def _write_directions(screen: Screen, record: Record, directions: Directions) -> None:
+    rows = directions.steps(record)
+    if directions.report:
+        rows.append((Label.REPORT(), directions.report))
+    width = max((len(label) for label, _ in rows), default=0)
+    for label, text in rows:
+        screen.write_command(screen.plain(f"{label:<{width}} ", "bold"), text)
+
+
+def _write_whole_check(
+    screen: Screen, check: CheckResult, record: Record, directions: Directions
+) -> None:
+    status = parts.status_of(screen, check)
+    status.pad_right(max(len(Label.BLOCKED()) - status.cell_len, 0))
+    points = f"{format_points(check.points)}/{format_points(check.max_points)}"
+    screen.write(parts.title_of(screen, check), Text.assemble(status, f" {points:>9}  "))
+    is_failure = check.status in summary.FAILURES
+    if message := summary.own_message(check, record):
+        screen.write_indented(screen.prose(shorten(message, 40, 4000), "" if is_failure else "dim"))
+    for fact in summary.facts(check):
+        text = shorten(fact.text, 100, 8000)
+        screen.write_row(fact.label, screen.plain(text) if fact.is_code else screen.prose(text))
+    if is_failure:
+        if check.location:
+            parts.write_place(screen, check.location)
+        parts.write_rerun(screen, check, directions)
+        screen.gap()

@@ -10,6 +10,7 @@ _UNSAFE = re.compile(
 )
 _CARRIAGE_RETURN = re.compile(r"\r\n?")
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_GAP = " ... "
 
 
 def printable(text: str) -> str:
@@ -28,6 +29,23 @@ def shorten(text: str, max_lines: int, max_chars: int) -> str:
         half = max_chars // 2
         return f"{text[:half]} [...] {text[-half:]}"
     return text
+
+
+def abridge(text: str, max_chars: int) -> str:
+    """Make one line of it, without its middle if need be. No number is cut in two."""
+    text = " ".join(text.split())
+    if len(text) <= max_chars:
+        return text
+    room = max_chars - len(_GAP)
+    head, tail = text[: room * 2 // 3 + 1], text[-(room // 3 + 1) :]
+    head = head.rpartition(" ")[0] or head[:-1]
+    tail = tail.partition(" ")[2] or tail[1:]
+    return head + _GAP + tail
+
+
+def source_lines(text: str) -> list[str]:
+    """Split code where Python does; `str.splitlines` knows more line ends."""
+    return _CARRIAGE_RETURN.sub("\n", text).rstrip().split("\n")
 
 
 def code_spans(message: str) -> list[tuple[str, bool]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -10,10 +11,14 @@ import msgspec
 
 from grader.core.errors import UsageError
 from grader.core.record import Record
+from grader.core.student_view import Feedback, feedback_level, for_student
+from grader.core.wording.report import Study
 from grader.course.course import Course, builtin_root, enclosing_root
 from grader.course.exercise import Exercise
-from grader.course.receipt import copy_in_use
+from grader.course.receipt import copy_in_use, digest, read_receipt
+from grader.report.summary import Directions, has_started
 from grader.report.text import printable
+from grader.student.command_line import command_line
 
 Stored = TypeVar("Stored")
 
@@ -28,8 +33,16 @@ class Progress(msgspec.Struct):
     format: int = 1
 
 
+class _LastFile(msgspec.Struct):
+    """What was graded last, where there is no working copy."""
+
+    path: str
+    format: int = 1
+
+
 class _Hints(msgspec.Struct):
     shown: int = 0
+    about: str = ""  # the failure that they were for
     format: int = 1
 
 
@@ -53,8 +66,55 @@ class Workspace:
         return Path.cwd() if self.is_installed else self.course.root / "exercises"
 
     def working_copy(self, exercise: Exercise) -> Path | None:
-        script = Path(exercise.stub.name) if self.is_installed else exercise.stub
-        return copy_in_use(script, self.course.root)
+        return copy_in_use(self._script(exercise), self.course.root)
+
+    def is_own_work(self, exercise: Exercise, file: Path | None) -> bool:
+        """Whether grading `file` says how far the student is, as only their own copy does."""
+        if file is None or not self.working_copy(exercise):
+            return True
+        script = self._script(exercise).resolve()
+        return file.resolve() in (script, script.with_suffix(".ipynb"), script.parent)
+
+    def is_untouched(self, exercise: Exercise) -> bool:
+        """Whether the working copy is still as it was handed out."""
+        copy, receipt = self.working_copy(exercise), read_receipt(self.course.root)
+        return bool(copy and receipt and digest(copy.read_bytes()) in receipt.files.values())
+
+    def present_answer(self, exercise: Exercise) -> Path | None:
+        """The working copy, or else the file that was graded last."""
+        if copy := self.working_copy(exercise):
+            return copy
+        last = _read(self._progress_file(f"{exercise.id}-file"), _LastFile)
+        return Path(last.path) if last and os.path.exists(last.path) else None
+
+    def note_file(self, exercise: Exercise, file: Path) -> None:
+        if not self.working_copy(exercise):
+            last = _LastFile(printable(str(file.absolute())))
+            write_file(self._progress_file(f"{exercise.id}-file"), msgspec.json.encode(last))
+
+    def feedback(self, exercise: Exercise) -> Feedback:
+        """How far findings take the student in this exercise."""
+        setting = self.course.manifest.feedback
+        return feedback_level(setting, marks_are_open=self._may_earn_marks(exercise))
+
+    def directions(
+        self, exercise: Exercise, file: Path | None = None, options: Sequence[str] = ()
+    ) -> Directions:
+        """What a report on `file` offers. `options` are those that affect a result."""
+        words = [exercise.id, *([shown_path(file)] if file else []), *options]
+        course = options[:2] if "--course" in options[:1] else ()
+        answer = file or self.working_copy(exercise)
+        upcoming = self.upcoming(after=exercise) if self.working_copy(exercise) else None
+        next_task = ""
+        if upcoming and upcoming != exercise and self.is_own_work(exercise, file):
+            next_task = command_line("show", upcoming.id, *course)
+        return Directions(
+            grade=command_line(*words),
+            hint=command_line("hint", *words),
+            task=command_line("show", exercise.id, *course),
+            next_task=next_task,
+            file=shown_path(answer) if answer else "",
+        )
 
     def progress(self, exercise: Exercise) -> Progress | None:
         return _read(self._progress_file(exercise.id), Progress)
@@ -75,37 +135,55 @@ class Workspace:
     def chosen(self, name: str | None) -> Exercise:
         if exercise := self.course.exercise(name) if name else self.upcoming():
             return exercise
-        raise UsageError("No exercise is left to pass. Name the one that you mean.")
+        raise UsageError(Study.NOTHING_LEFT())
 
-    def take_hint(self, exercise: Exercise) -> int:
-        """Count one more hint as given, and return how many are."""
+    def take_hint(self, exercise: Exercise, about: str, count: int) -> int:
+        """Count one more of `count` hints as given, and return how many are.
+
+        They start again from the first when they are `about` another failure.
+        """
         path = self._progress_file(f"{exercise.id}-hints")
-        before = (_read(path, _Hints) or _Hints()).shown
-        hints = _Hints(min(max(before, 0) + 1, len(exercise.manifest.hints)))
+        before = _read(path, _Hints)
+        given = max(before.shown, 0) if before and before.about == about else 0
+        hints = _Hints(min(given + 1, count), about)
         write_file(path, msgspec.json.encode(hints))
         return hints.shown
 
     def keep(self, record: Record) -> Path:
-        """Write the report, note the progress, and return the report's path."""
+        """Write the working copy's report, note the progress, and return the report's path."""
+        directions = self.directions(self.course.exercise(record.exercise))
+        self.note_progress(record)
+        return self.write_report(for_student(record), directions)
+
+    def report_path(self, exercise_id: str) -> Path:
+        return self.reports / f"{exercise_id}.html"
+
+    def write_report(self, record: Record, directions: Directions) -> Path:
         from grader.report.html import render_report
 
-        report = self.reports / f"{record.exercise}.html"
-        write_file(report, render_report(record).encode())
-        if record.score is not None:
-            progress = Progress(
-                record.score, record.max_score, record.all_passed, has_started(record)
-            )
-            write_file(self._progress_file(record.exercise), msgspec.json.encode(progress))
-        return report
+        path = self.report_path(record.exercise)
+        write_file(path, render_report(record, directions).encode())
+        return path
+
+    def note_progress(self, record: Record) -> None:
+        if record.score is None:
+            return
+        progress = Progress(record.score, record.max_score, record.all_passed, has_started(record))
+        write_file(self._progress_file(record.exercise), msgspec.json.encode(progress))
+
+    def _may_earn_marks(self, exercise: Exercise) -> bool:
+        course = self.course
+        if course.manifest.policy and course.manifest.policy.deadline:
+            return True
+        # An instructor's handout does not tell its deadlines.
+        receipt = read_receipt(course.root)
+        return exercise.is_handout and not (receipt and receipt.builtin)
+
+    def _script(self, exercise: Exercise) -> Path:
+        return Path(exercise.stub.name) if self.is_installed else exercise.stub
 
     def _progress_file(self, exercise_id: str) -> Path:
         return self.reports / ".progress" / f"{exercise_id}.json"
-
-
-def has_started(record: Record) -> bool:
-    if record.status != "graded":
-        return record.status != "missing"
-    return any(check.status not in ("todo", "blocked", "skipped") for check in record.checks)
 
 
 def shown_path(path: Path) -> str:
@@ -123,4 +201,4 @@ def write_file(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}.") from error
+        raise UsageError(Study.NOT_WRITTEN(path=str(path), reason=str(error.strerror))) from error

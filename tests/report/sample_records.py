@@ -2,16 +2,21 @@
 
 import math
 
+from grader.core.phrase import verbatim
 from grader.core.record import (
     CheckResult,
     Curves,
+    Finding,
+    Fix,
     Gradients,
+    Hold,
     Location,
     NamedMistake,
     Record,
     Series,
     Source,
 )
+from grader.report.summary import Directions
 
 CODE = '''"""Batched training."""
 
@@ -39,6 +44,23 @@ MISTAKE = NamedMistake(
     "`backward()` adds to the gradients that are already there, so each step also repeats "
     "all the earlier ones. Call `optimizer.zero_grad()` once a step.",
     LINE,
+)
+FINDING = Finding(
+    location=LINE,
+    evidence="repair",
+    message=verbatim("Something is missing near this line. With it, the checks pass."),
+    change=verbatim("A call has to be added."),
+    check="test_steps[small]",
+    mistake=MISTAKE.id,
+    fix=Fix(16, 15, "            optimizer.zero_grad(set_to_none=True)\n"),
+)
+DIRECTIONS = Directions(
+    grade="grade ex03",
+    hint="grade hint ex03",
+    task="grade show ex03",
+    next_task="grade show ex04",
+    file="exercises/ex03_batched_training/ex03.py",
+    report="reports/ex03.html",
 )
 HOSTILE = (
     "<script>window.hacked=1</script><img src=x onerror=window.hacked=1>\"'></pre></style>"
@@ -73,7 +95,7 @@ def curves(*runs, parts_at=None, title="Training loss"):
     return Curves(title, "step", "loss", [*runs], parts_at)
 
 
-def failing():
+def failing(**fields):
     right = [9 * 0.88**step + 0.01 for step in range(60)]
     wrong = right[:2] + [0.3 + 7 * math.cos(step / 4) ** 2 for step in range(2, 60)]
     loss = curves(series("yours", wrong), series("reference", right, True), parts_at=3)
@@ -94,6 +116,7 @@ def failing():
             message="The loss at step 3 differs from the reference's.",
             tried="`train(model, batches, lr=0.1)` on a line with noise",
             inputs={"x": "tensor([[0.12, 1.40],\n        [0.73, -0.20]])", "lr": "0.1"},
+            shapes={"x": "tensor (2, 2)", "lr": "0.1"},
             expected="6.9796",
             actual="5.6911",
             output="epoch 0\nepoch 1\n",
@@ -106,7 +129,45 @@ def failing():
         check("test_unseen", "failed", title="It fits data that it has not seen", hidden=True),
         mistakes=[MISTAKE],
         notes=["line 41 was skipped: `plt.show()` is not needed for grading"],
+        **fields,
     )
+
+
+def located():
+    return failing(findings=[FINDING])
+
+
+def syntax_error(line="def train(model)", column=17):
+    location = Location("ex03.py", 2, line.strip(), column)
+    message = verbatim("SyntaxError: expected ':'")
+    return record(
+        status="unreadable",
+        message=verbatim(f"{location}: {message}"),
+        findings=[Finding(location=location, evidence="exception", message=message)],
+        sources=[Source("ex03.py", f"import torch\n{line}\n    return []\n")],
+    )
+
+
+def long_run(yours, parts_at):
+    """10,000 epochs of `yours(epoch)`, thinned as the toolkit does, over a falling reference."""
+    steps = sorted({*range(1, 21), *range(parts_at - 2, parts_at + 3), *range(1, 10_001, 33)})
+    runs = [
+        Series("Reference", steps, [0.01 + 9 * 0.97**step for step in steps], True),
+        Series("Yours", steps, [yours(step) for step in steps]),
+    ]
+    figure = Curves("Loss by epoch", "epoch", "loss", runs, parts_at)
+    return record(check(status="failed", message="The loss differs.", figures=[figure]))
+
+
+def diverging():
+    return long_run(lambda step: 9 * 13.0 ** (step - 1) if step < 34 else None, parts_at=3)
+
+
+def ending_lower():
+    def yours(step):
+        return 0.01 + 9 * 0.97**step if step < 34 else 0.001 + 9 * 0.95**step
+
+    return long_run(yours, parts_at=34)
 
 
 def passing():
@@ -129,7 +190,7 @@ def unreadable():
 
 def hostile(text=HOSTILE):
     """A record with `text` in every string."""
-    location = Location(text, 1, text)
+    location = Location(text, 1, text, 90)
     figures = [
         Curves(text, text, text, [series(text, [1.0, None]), series(text, [1.0, 2.0], True)], 2),
         Gradients(text, [1], [1.0], [2.0], [True]),
@@ -143,6 +204,12 @@ def hostile(text=HOSTILE):
         ),
         **dict.fromkeys(("exercise", "title", "message", "submission", "device"), text),
         mistakes=[NamedMistake(text, text, location)],
+        findings=[
+            Finding(
+                location=location, evidence="repair", message=text, change=text, fix=Fix(1, 1, text)
+            )
+        ],
+        holds=[Hold("library", text, text)],
         notes=[text],
         sources=[Source(text, text)],
     )

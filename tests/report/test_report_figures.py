@@ -4,7 +4,7 @@ import re
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from sample_records import curves, series
+from sample_records import curves, diverging, ending_lower, series
 
 from grader.core.record import Gradients
 from grader.report.axis import step_axis, value_axis
@@ -78,7 +78,44 @@ def test_the_parting_point_lies_on_the_run_and_shows_the_difference():
     runs = series("yours", [2.0, 1.00001, 3.0]), series("reference", [2.0, 1.0, 0.5], True)
     chart = lay_out(curves(*runs, parts_at=2))
     assert chart.parting[:2] == pytest.approx(points(chart.lines[0])[1], abs=0.01)
-    assert "step 2: 1.00001 where the reference has 1." in chart.parting.caption
+    assert "step 2: 1.00001 where the reference has 1." in chart.caption
+
+
+def chart_of(record):
+    return lay_out(record.checks[0].figures[0])
+
+
+def test_a_run_that_blows_up_early_fills_the_chart_and_leaves_the_reference_readable():
+    chart = chart_of(diverging())
+    yours, reference = chart.lines
+    assert yours.breaks_at > 30
+    assert chart.x_label == "epoch (shown up to 100, of 10,000)"
+    tops = [top for _, top in points(reference)]
+    assert max(tops) - min(tops) > 25
+    assert "From epoch 34 on, your run gives infinity or NaN" in chart.caption
+
+
+def test_a_wrong_run_that_ends_lower_is_told_why_it_is_wrong():
+    chart = chart_of(ending_lower())
+    assert chart.parting.x > 30
+    assert "lower does not mean right" in chart.caption
+
+
+def test_a_run_without_a_reference_is_cut_where_it_blows_up():
+    chart = lay_out(curves(series("run", [2.0**n for n in range(33)] + [None] * 9967)))
+    assert 45 < chart.lines[0].breaks_at < 55
+    assert chart.caption.startswith("From step 34 on")
+
+
+def test_one_run_that_blows_up_does_not_cut_the_others_short():
+    chart = lay_out(curves(series("a", [1.0] + [None] * 999), series("b", [1.0] * 1000)))
+    assert (chart.x_label, chart.caption) == ("step", "")
+
+
+def test_a_run_of_another_length_says_where_each_stops():
+    runs = series("yours", [2.0, 1.0]), series("reference", [2.0, 1.0, 0.5, 0.2], True)
+    caption = lay_out(curves(*runs, parts_at=3)).caption
+    assert caption == "Your run stops at step 2, and the reference at step 4."
 
 
 def test_gradient_entries_are_indexed_in_row_order():
@@ -89,4 +126,4 @@ def test_gradient_entries_are_indexed_in_row_order():
         ("[0, 1]", "0", "not finite", True, ""),
         ("[1, 0]", "3", "-6", True, "-2"),
     ]
-    assert table.caption == "Shape (5, 2), the first 3 of 10 entries: 2 differ."
+    assert table.caption == "Shape (5, 2). Entries that differ: 2 of the first 3."

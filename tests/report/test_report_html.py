@@ -6,7 +6,7 @@ import pytest
 import sample_records as samples
 from sample_records import check, record
 
-from grader.core.record import Location, Source
+from grader.core.record import Hold, Location, Source
 from grader.core.student_view import for_student
 from grader.report.html import render_report
 
@@ -15,7 +15,7 @@ from grader.report.html import render_report
 def show(page, tmp_path):
     def show(result, width=1100):
         path = tmp_path / "report.html"
-        path.write_text(render_report(result), encoding="utf-8")
+        path.write_text(render_report(result, samples.DIRECTIONS), encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(path.as_uri())
         return page
@@ -38,30 +38,80 @@ def test_the_page_asks_for_nothing(page, show):
     assert complaints == []
 
 
-def test_score_mistake_and_failures_come_first(show):
-    page = show(samples.failing())
+@pytest.mark.parametrize(("width", "height"), [(1280, 800), (390, 720)])
+def test_the_first_screen_has_the_score_the_cause_the_line_and_the_chart(show, width, height):
+    page = show(for_student(samples.located()), width)
     assert page.inner_text(".score") == "2 / 12"
-    headings = [" ".join(text.split()) for text in page.locator("h2").all_inner_texts()]
-    assert headings[:4] == ["Mistake zero-grad-missing", "To fix 4", "Still to do 1", "Passed 1"]
-    assert page.get_by_text("Your run leaves the reference at step 3").is_visible()
+    assert page.inner_text(".cause h2") == "Mistake: zero-grad-missing"
+    assert page.inner_text(".excerpt .marked").strip() == "loss.backward()"
+    assert page.locator(".problem .plot").bounding_box()["y"] < height - 100
+
+
+def test_other_failures_and_passed_checks_are_folded(show):
+    page = show(samples.located())
+    assert page.locator(".problem").count() == 1
+    for summary, text in [(".passed-checks", "returns one loss a step"), (".check", "0.73, -0.20")]:
+        assert not page.get_by_text(text).is_visible()
+        page.locator(f"{summary} > summary").first.click()
+        assert page.get_by_text(text).is_visible()
+    page.get_by_text("Title of test_gradient").click()
     assert page.locator("tr.differs:visible").count() == 3
-    assert not page.get_by_text("Step 4 differs.").is_visible()
-    page.click("#check-3 summary")
-    assert page.get_by_text("Step 4 differs.").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("feedback", "has_change", "has_fix"),
+    [("line", False, False), ("kind", True, False), ("fix", True, True)],
+)
+def test_the_source_of_a_page_holds_no_more_than_the_student_may_see(feedback, has_change, has_fix):
+    html = render_report(for_student(samples.located(), feedback))
+    assert ("A call has to be added" in html, "set_to_none" in html) == (has_change, has_fix)
+
+
+def test_a_fix_is_shown_on_request(show):
+    page = show(samples.located())
+    assert not page.locator(".added").is_visible()
+    page.get_by_text("Show a fix").click()
+    assert page.inner_text(".added").strip() == "optimizer.zero_grad(set_to_none=True)"
+
+
+def test_an_untouched_stub_gets_its_path_and_the_next_command(show):
+    steps = show(samples.untouched()).inner_text(".steps")
+    for part in ("exercises/ex03_batched_training/ex03.py", "grade show ex03", "grade ex03"):
+        assert part in steps
+
+
+def test_a_syntax_error_gets_a_caret_and_the_listing(show):
+    page = show(samples.syntax_error())
+    assert page.locator(".excerpt .marked, .caret").all_text_contents() == [
+        "def train(model)",
+        "                ^",
+    ]
+    assert page.inner_text(".listing .marked") == "def train(model)"
+    assert page.locator(".reason").count() == 0
+
+
+def test_what_a_passing_answer_printed_can_be_seen(show):
+    assert show(record(check(output="x is 3"))).get_by_text("x is 3").is_visible()
+
+
+def test_a_held_result_says_why(show):
+    page = show(record(check(status="error"), holds=[Hold("library", "tqdm", "No `tqdm` here.")]))
+    assert "A person has to look" in page.inner_text(".held")
+    assert "No tqdm here." in page.inner_text(".held")
 
 
 def test_a_failure_links_to_its_marked_line(show):
     page = show(samples.failing())
-    page.click("#check-2 .quote a")
+    page.click(".problem .place")
     assert page.inner_text(".marked:target").strip() == "loss.backward()"
-    assert page.locator(".row").all_text_contents() == samples.CODE.splitlines()
-    assert page.locator(".row .k").first.inner_text() == "import"
+    assert page.locator(".listing .row").all_text_contents() == samples.CODE.splitlines()
+    assert page.locator(".listing .k").first.inner_text() == "import"
 
 
 def test_lines_are_numbered_as_python_numbers_them(show):
     source = Source("a.ipynb, cell 2", "\n\na = 1\x0c\r\nb = '\u2028'\rboom()\n")
     failure = check(status="error", location=Location(source.name, 5, "boom()"))
-    assert show(record(failure, sources=[source])).inner_text(".marked") == "boom()"
+    assert show(record(failure, sources=[source])).inner_text(".listing .marked") == "boom()"
 
 
 def test_hostile_text_stays_text(show):
@@ -75,7 +125,9 @@ def test_hostile_text_stays_text(show):
 @pytest.mark.parametrize(
     "make",
     [
-        samples.failing,
+        samples.located,
+        samples.diverging,
+        samples.untouched,
         samples.passing,
         samples.unreadable,
         huge,

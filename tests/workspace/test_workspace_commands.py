@@ -20,7 +20,7 @@ def test_a_failure_gives_the_command_that_reruns_it_and_list_follows(run, worksp
     assert re.search(r"> +ex03 +Batched training +5 / 8.5 +in progress\s", list_of(run, workspace))
 
     (workspace / STUB).write_text(reference_source("ex03"))
-    done = run(*shlex.split(command, comments=True)[1:], "--json", cwd=workspace)
+    done = run(*shlex.split(command)[1:], "--json", cwd=workspace)
     ran = [check["id"] for check in json.loads(done.stdout)["checks"]]
     assert (done.exit_code, ran) == (0, ["test_first_loss", "test_later_steps"])
     assert "5 / 8.5  in progress, edited since" in list_of(run, workspace)

@@ -12,7 +12,7 @@ def test_watch_regrades_on_save_and_moves_on(workspace):
     first, second = load_course(workspace).exercises
     checks = second.public_checks.read_text()
     with pexpect.spawn(GRADE, ["watch"], cwd=workspace, timeout=120, encoding="utf-8") as watch:
-        watch.expect(r"Not started yet. `grade show ex01`")
+        watch.expect(r"(?s)Not started yet.*grade show ex01.*Watching")
 
         first.stub.write_text("def center(x): return x - x.mean(")
         watch.expect("could not be read")
