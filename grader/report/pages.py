@@ -21,7 +21,7 @@ _OWN_SOURCE = Path(__file__).read_bytes()
 
 def render_page(template: str, **context: object) -> str:
     """Render a template of `templates/`. Strings come out escaped and free of controls."""
-    return _environment().get_template(template).render(context)
+    return environment().get_template(template).render(context)
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):
@@ -42,8 +42,8 @@ class _CompiledTemplates(FileSystemBytecodeCache):
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    shared = Environment(
         loader=PackageLoader("grader.report"),
         bytecode_cache=_CompiledTemplates(os.path.join(user_cache_folder(), "templates")),
         autoescape=True,
@@ -53,10 +53,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(prose=_prose, points=format_points, shorten=shorten)
-    environment.globals.update(Chart=Chart, Label=Label, Report=Report)
-    environment.globals.update(summary=summary, has_details=has_details)
-    return environment
+    shared.filters.update(prose=_prose, points=format_points, shorten=shorten)
+    shared.globals.update(Chart=Chart, Label=Label, Report=Report)
+    shared.globals.update(summary=summary, has_details=has_details)
+    return shared
 
 
 def _finalize(value: object) -> object:
