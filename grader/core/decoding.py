@@ -13,14 +13,19 @@ _FIELD_BREAK = re.compile(rb"[,;\t\r\n/]")
 
 
 def is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data and b"\0" not in data
+    return data.decode("utf-8", "ignore").encode() == data and not _is_wide(data)
+
+
+def _is_wide(data: bytes) -> bool:
+    """UTF-16 has a zero in each digit and separator. Other text has a stray one at most."""
+    return data.count(0) > len(data) // 10
 
 
 def likely_encoding(data: bytes, choices: tuple[str, ...]) -> str:
     """Python's name for the one of `choices` that suits text which is not UTF-8."""
     import chardet  # most runs never need it
 
-    if b"\0" not in data:
+    if not _is_wide(data):
         # Ids and e-mail addresses would drown out the names.
         data = b",".join(field for field in _FIELD_BREAK.split(data) if not field.isascii())
     guesses = chardet.detect_all(

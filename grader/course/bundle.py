@@ -13,6 +13,8 @@ def course_files(course: Course, exercises: Iterable[Exercise]) -> Files:
     paths = set()
     for exercise in exercises:
         paths |= {*graded_files(exercise), *exercise.alternatives, exercise.task}
+    # Choosing the answer needs to know what the files of the other exercises look like.
+    for exercise in course.exercises:
         paths |= {exercise.folder / MANIFEST, exercise.stub}
     files = read_files(course.root, sorted(path for path in paths if path.is_file()))
     manifest = bare_manifest(course.manifest.title, course.manifest.feedback)

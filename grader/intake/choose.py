@@ -18,7 +18,7 @@ from grader.source.paths import is_code
 
 _MAX_CANDIDATES = 50
 _DRAFT_MARK = re.compile(
-    r"(?i)(?<![a-z])(?:old|older|drafts?|backups?|bak|copy|archive|previous|v\d+)(?![a-z])|\(\d+\)"
+    r"(?i)(?<![a-z])(?:old|new|final|drafts?|backups?|bak|copy|archive|v\d+)(?![a-z])|\(\d+\)"
 )
 
 
@@ -122,6 +122,11 @@ class _Chooser:
     def _is_named(self, path: str) -> bool:
         return self._id in self._names.named_in(posixpath.basename(path)) and not is_test(path)
 
+    def _has_bare_name(self, path: str) -> bool:
+        """True of `ex03.py` and `ex03_2.py`, but not of `ex03_model.py`."""
+        rest = self._names.without_exercise(posixpath.basename(path).partition(".")[0])
+        return self._is_named(path) and not any(letter.isalpha() for letter in rest)
+
     def _assemble(self, path: str) -> _Candidate:
         own = self._code[path].written & self._required
         written = set(own | self._imported_names(path))
@@ -140,6 +145,8 @@ class _Chooser:
         file = self._code[path]
         names: set[str] = set()
         for found in file.imports:
+            if found.bound != "*" and found.bound not in self._required:
+                continue
             sources = self._contents.with_imports(self._contents.modules.files_of(found, path))
             theirs = [self._code[source] for source in sources - {path}]
             is_renamed = bool(theirs) and found.name != found.bound
@@ -151,7 +158,7 @@ class _Chooser:
 
     def _are_drafts(self, path: str, module: str) -> bool:
         """Whether two files are tries at the same work, and not parts of one package."""
-        if self._is_named(path) and self._is_named(module):
+        if self._has_bare_name(path) and self._has_bare_name(module):
             return True
         if set(_DRAFT_MARK.findall(path)) != set(_DRAFT_MARK.findall(module)):
             return True

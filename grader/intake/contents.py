@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
+from grader.core import limits
 from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
 from grader.core.submission import Submission
@@ -47,16 +48,23 @@ class Contents(Struct, frozen=True, array_like=True, dict=True):
     def modules(self) -> ModuleIndex:
         return ModuleIndex(self.code)
 
+    @cached_property
+    def _imported_by(self) -> dict[str, set[str]]:
+        return {
+            path: {
+                module for found in file.imports for module in self.modules.files_of(found, path)
+            }
+            for path, file in self.code.items()
+        }
+
     def with_imports(self, paths: Iterable[str]) -> set[str]:
         """These files and all that they import, directly or not."""
         reached = set(paths)
-        pending = [path for path in reached if path in self.code]
+        pending = list(reached)
         while pending:
-            importer = pending.pop()
-            for found in self.code[importer].imports:
-                new = set(self.modules.files_of(found, importer)) - reached
-                reached |= new
-                pending += new
+            new = self._imported_by.get(pending.pop(), set()) - reached
+            reached |= new
+            pending += new
         return reached
 
 
@@ -78,7 +86,8 @@ class Describer:
         try:
             text = code_text(path, data)
         except Unreadable:
-            text = data.replace(b"\0", b"").decode(errors="replace")  # names show in UTF-16 too
+            flat = data[: limits.SOURCE_BYTES].replace(b"\0", b"")  # names show in UTF-16 too
+            text = flat.decode(errors="replace")
             return self._skim(text, is_broken=True), 0
         if not may_parse or not any(name in text for name in self.vocabulary):
             return self._skim(text, is_broken=False), 0

@@ -1,11 +1,12 @@
 """What a file imports, read from its text so that a syntax error hides nothing."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 
 from msgspec import Struct
 
+from grader.core import limits
 from grader.source import cells
 
 _STATEMENT = re.compile(
@@ -28,15 +29,17 @@ class Import(Struct, frozen=True, array_like=True):
     def stems(self) -> list[str]:
         """`from a.b import c` may run the files of `a`, `a/b` and `a/b/c`."""
         parts = [part for part in f"{self.module}.{self.name}".split(".") if part.isidentifier()]
-        return ["/".join(parts[:end]) for end in range(1, len(parts[:32]) + 1)]
+        return ["/".join(parts[:end]) for end in range(1, len(parts[: limits.FOLDER_DEPTH]) + 1)]
 
 
 def code_text(path: str, data: bytes) -> str:
     """A file's code, without a notebook's outputs. Raises Unreadable."""
     cells.refuse_other_formats(path, data)
     if not cells.is_notebook(path, data):
-        return cells.python_text(path, data)
-    return "\n".join(source.text for source in cells.code_cells(path, data))
+        text = cells.python_text(path, data)
+    else:
+        text = "\n".join(source.text for source in cells.code_cells(path, data))
+    return text[: limits.SOURCE_BYTES]  # the loader refuses more
 
 
 def imports_in(text: str) -> tuple[Import, ...]:
@@ -49,8 +52,8 @@ def imports_in(text: str) -> tuple[Import, ...]:
 
 def distance(path: str, other: str) -> int:
     """How many folders lie between two files."""
-    here, there = (posixpath.dirname(f"/{each}") for each in (path, other))
-    return 0 if here == there else posixpath.relpath(there, here).count("/") + 1
+    here, there = path.split("/")[:-1], other.split("/")[:-1]
+    return len(here) + len(there) - 2 * len(commonprefix([here, there]))
 
 
 class ModuleIndex:
@@ -65,6 +68,7 @@ class ModuleIndex:
 
     def files_of(self, found: Import, importer: str) -> Iterator[str]:
         for stem in found.stems:
-            others = [path for path in self._by_ending.get(stem, ()) if path != importer]
+            namesakes = self._by_ending.get(stem, [])[: limits.MODULES]
+            others = [path for path in namesakes if path != importer]
             if others:
                 yield min(others, key=lambda path: distance(importer, path))

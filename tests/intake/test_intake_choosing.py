@@ -68,6 +68,7 @@ CASES = {
     ),
     "drafts": ({"a.py": F + G + NO_H, "b.py": NO_F + NO_G + H}, {}, ["b.py"]),
     "drafts by name": ({"ex03.py": F + G, "ex03_2.py": H}, {}, ["ex03_2.py"]),
+    "parts by name": ({"ex03_a.py": F + G, "ex03_b.py": H}, {"h": "ex03_b.py"}, []),
     "an old folder": ({"a.py": F + G, "old/b.py": H}, {}, ["old/b.py"]),
     "another exercise by name": ({"ex03.py": G + H, "Lab02.py": F}, {}, []),
     "another exercise by code": ({"ex03.py": G + H, "hw.py": LAB}, {}, []),

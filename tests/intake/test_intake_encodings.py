@@ -32,7 +32,7 @@ def test_names_are_read_and_the_guess_is_told(tmp_path, encoding, others):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("names", [["Kit Doyle"], ["李伟", "Иван"]])
+@pytest.mark.parametrize("names", [["Kit Doyle"], ["李伟", "Иван"], ["José\0"]])
 def test_unicode_needs_no_notice_and_wins_over_the_option(tmp_path, encoding, names):
     assert read(tmp_path, names, encoding, given="cp932") == (names, None)
 
