@@ -33,7 +33,7 @@ def graded_files(exercise: Exercise) -> list[Path]:
     public = [path for path in _listed(exercise.folder) if path.suffix != ".ipynb"]
     public += filter(_is_helper, _listed(exercise.folder.parent))
     if exercise.is_handout:
-        public = _without_students_own(public, exercise.course_root)
+        public = _without_students_own(public, exercise)
     private = _listed(exercise.solution_folder)
     private += filter(_is_helper, _listed(exercise.solution_folder.parent))
     files: list[Path] = []
@@ -49,12 +49,12 @@ def _listed(folder: Path) -> list[Path]:
     return [path for path in folder.iterdir() if is_content(path.name)] if folder.is_dir() else []
 
 
-def _without_students_own(paths: list[Path], root: Path) -> list[Path]:
+def _without_students_own(paths: list[Path], exercise: Exercise) -> list[Path]:
     """In a students' copy, their own modules and checkpoints lie among the course's files."""
-    receipt = read_receipt(root)
-    if receipt is None:
-        return paths
-    given = {root / name for name in receipt.files}
+    receipt = read_receipt(exercise.course_root)
+    given = {exercise.course_root / name for name in receipt.files} if receipt else set()
+    if exercise.public_checks not in given:
+        return paths  # it came by other means, so nothing tells them apart
     given |= {folder for path in given for folder in path.parents}
     return [path for path in paths if path in given or path.name in _ALWAYS_THE_COURSES]
 

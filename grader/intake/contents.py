@@ -28,7 +28,7 @@ class CodeFile(Struct, frozen=True, array_like=True):
     written: frozenset[str] = frozenset()  # those of them that are more than a stub
     imports: tuple[Import, ...] = ()
     is_broken: bool = False
-    digest: str = ""  # of the code, without comments and layout where it parses
+    digest: str = ""  # of the code, without comments and layout if it is an answer that parses
     has_definitions: bool = False  # under any name
 
     @property
@@ -118,12 +118,12 @@ class Describer:
                     defined.add(name)
                     if is_work and _shape(node) not in self._given:
                         written.add(name)
-        digest = _digest("\n".join([*map(_shape, nodes), *unparsed]).encode())
+        code = "\n".join([*map(_shape, nodes), *unparsed]) if written else text
         return CodeFile(
             frozenset(defined),
             frozenset(written),
             imports_in(text),
-            digest=digest,
+            digest=_digest(code.encode()),
             has_definitions=bool(_DEFINITION.search(text)),
         )
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from functools import lru_cache
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -52,8 +53,12 @@ def imports_in(text: str) -> tuple[Import, ...]:
 
 def distance(path: str, other: str) -> int:
     """How many folders lie between two files."""
-    here, there = path.split("/")[:-1], other.split("/")[:-1]
-    return len(here) + len(there) - 2 * len(commonprefix([here, there]))
+    return len(_folders_above(path) ^ _folders_above(other))
+
+
+@lru_cache(maxsize=limits.ENTRIES)
+def _folders_above(path: str) -> frozenset[str]:
+    return frozenset(map(str, PurePosixPath(path).parents))
 
 
 class ModuleIndex:

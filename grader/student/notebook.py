@@ -1,8 +1,6 @@
 """`check("ex03")`, which grades what a Jupyter or Colab kernel has run."""
 
 import atexit
-import base64
-import io
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +10,6 @@ from typing import Any
 
 import IPython.display
 from msgspec.structs import replace
-from rich.console import Console
 
 from grader.core.cache import user_cache_folder
 from grader.core.errors import GraderError, GraderFault, UsageError
@@ -25,8 +22,7 @@ from grader.course.course import enclosing_root, find_course
 from grader.intake.read import read_submission
 from grader.intake.siblings import with_imported_siblings
 from grader.judging.jobs import DEVICES, PRACTICE_SEED, Job, Settings
-from grader.report.html import render_report
-from grader.report.terminal import MAX_WIDTH, print_record
+from grader.report.notebook import notebook_views
 from grader.report.text import printable
 from grader.source.cells import code_cells
 from grader.student.kernel import Kernel
@@ -35,15 +31,6 @@ from grader.student.standing_judge import StandingJudge
 from grader.student.workspace import Workspace
 
 _NAME = "notebook"
-# Every session is full of demos and magics, so notes about them tell nothing.
-_ROUTINE_NOTES = ("not needed by the graded code.", "magics and shell commands are never run.")
-_SUMMARY = '<pre style="font-size:13px;line-height:1.35;white-space:pre-wrap">{code}</pre>'
-# In a frame, the page's styles cannot reach the notebook.
-_FULL_REPORT = (
-    "<details><summary>The full report, with charts</summary>"
-    '<iframe title="Report" sandbox style="width:100%;height:640px;border:0" '
-    'src="data:text/html;charset=utf-8;base64,{}"></iframe></details>'
-)
 _ipython: Any = IPython
 _shell = _ipython.get_ipython()
 _kernel = Kernel(_shell) if _shell else None
@@ -87,7 +74,7 @@ def check(
         raise CheckError(error.message) from None
     except KeyboardInterrupt:
         raise CheckError(Notebook.INTERRUPTED()) from None
-    _show(record)
+    _ipython.display.display(notebook_views(record), raw=True)
     return Checked(record)
 
 
@@ -117,11 +104,11 @@ def _check(name: str, course_folder: Path | None, device: str, seed: int) -> Rec
         notes = _doubts(history, _kernel.saved_notebook(), partial(grade, stop_at_failure=True))
     else:
         notes = list(history.lost_names())
-    notes += [n for n in record.notes if not n.endswith(_ROUTINE_NOTES)]
-    record = for_student(replace(record, notes=notes))
+    record = replace(record, notes=[*notes, *record.notes])
+    workspace = Workspace(course)
     if enclosing_root(Path.cwd()) == course.root:
-        Workspace(course).keep(record)
-    return record
+        workspace.keep(record)
+    return for_student(record, workspace.feedback(exercise))
 
 
 @cache
@@ -164,15 +151,3 @@ def _first_failure(record: Record) -> Message | None:
         if result.status not in ("passed", "skipped"):
             return Notebook.WOULD_FAIL_CHECK(title=result.title, message=result.message)
     return record.message if record.status != "graded" else None
-
-
-def _show(record: Record) -> None:
-    console = Console(file=io.StringIO(), record=True, width=MAX_WIDTH, force_jupyter=False)
-    print_record(record, console)
-    page = base64.b64encode(render_report(record).encode()).decode()
-    views = {
-        "text/plain": console.export_text(clear=False),
-        "text/html": console.export_html(inline_styles=True, code_format=_SUMMARY)
-        + _FULL_REPORT.format(page),
-    }
-    _ipython.display.display(views, raw=True)

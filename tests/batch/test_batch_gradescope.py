@@ -57,4 +57,4 @@ def test_the_bundle_brings_its_own_grader_and_one_exercise(root):
     project = tomllib.loads((source / "package/pyproject.toml").read_text())["project"]
     assert any(need.startswith("torch==") and "+" not in need for need in project["dependencies"])
     assert not any("grader" in need or "playwright" in need for need in project["dependencies"])
-    assert {path.name for path in source.glob("course/*/ex*")} == {"ex01_tiny"}
+    assert {path.name for path in source.glob("course/solutions/ex*")} == {"ex01_tiny"}
