@@ -31,6 +31,7 @@ from grader.student.standing_judge import StandingJudge
 from grader.student.workspace import Workspace
 
 _NAME = "notebook"
+_ROUTINE_NOTES = ("not needed by the graded code.", "magics and shell commands are never run.")
 _ipython: Any = IPython
 _shell = _ipython.get_ipython()
 _kernel = Kernel(_shell) if _shell else None
@@ -104,7 +105,9 @@ def _check(name: str, course_folder: Path | None, device: str, seed: int) -> Rec
         notes = _doubts(history, _kernel.saved_notebook(), partial(grade, stop_at_failure=True))
     else:
         notes = list(history.lost_names())
-    record = replace(record, notes=[*notes, *record.notes])
+    record = replace(
+        record, notes=notes + [n for n in record.notes if not n.endswith(_ROUTINE_NOTES)]
+    )
     workspace = Workspace(course)
     if enclosing_root(Path.cwd()) == course.root:
         workspace.keep(record)
