@@ -17,8 +17,9 @@ from grader.core.student_view import for_student
 from grader.core.wording.report import Label, Study
 from grader.course.course import Course
 from grader.course.exercise import Exercise
+from grader.judging.jobs import Settings
 from grader.report.summary import NO_DIRECTIONS, Directions
-from grader.student.grading import grade_files, settings_for
+from grader.student.grading import grade_file, grade_files, settings_for
 from grader.student.workspace import Workspace, shown_path, write_file
 
 if TYPE_CHECKING:
@@ -61,20 +62,22 @@ class _Grading:
     def workspace(self) -> Workspace:
         return Workspace(self.course)
 
-    def grade(
-        self, paths: dict[Exercise, Path | None], judges: int = 1, **job_fields: Any
-    ) -> list[Record]:
-        """Grade, and write what `--json` and `--junit` ask for. Returns what reports may show."""
-        settings = settings_for(self.course, self.device, self.no_sandbox)
-        whole = grade_files(
-            settings, paths, judges, seed=self.seed, hidden=not self.public, **job_fields
-        )
-        records = whole if self.staff else [for_student(record) for record in whole]
-        if self.as_json:
-            for exercise, record in zip(paths, whole, strict=True):
-                feedback = self.workspace.feedback(exercise)
-                click.echo((record if self.staff else for_student(record, feedback)).to_json())
-        return records
+    @property
+    def settings(self) -> Settings:
+        return settings_for(self.course, self.device, self.no_sandbox)
+
+    @property
+    def job_fields(self) -> dict[str, Any]:
+        return {"seed": self.seed, "hidden": not self.public}
+
+    def for_reports(self, record: Record) -> Record:
+        """A report shows the line. The further steps are for `grade hint` to give."""
+        return record if self.staff else for_student(record)
+
+    def print_json(self, exercise: Exercise, record: Record) -> None:
+        if not self.staff:
+            record = for_student(record, self.workspace.feedback(exercise))
+        click.echo(record.to_json())
 
     def write_junit(self, records: list[Record]) -> None:
         if self.junit:
@@ -94,10 +97,20 @@ class _OneExercise:
     is_verbose: bool
 
     def grade(self, directions: Directions, replay_file: str = "") -> Record:
-        [record] = self.grading.grade(
-            {self.exercise: self.path}, only=self.check, replay_file=replay_file
+        """Grade, and print the result. Returns the record as reports may show it."""
+        whole = grade_file(
+            self.grading.settings,
+            self.exercise,
+            self.path,
+            on_verdict=None if self.grading.as_json else self._show_verdict,
+            only=self.check,
+            replay_file=replay_file,
+            **self.grading.job_fields,
         )
-        if not self.grading.as_json:
+        record = self.grading.for_reports(whole)
+        if self.grading.as_json:
+            self.grading.print_json(self.exercise, whole)
+        else:
             self._terminal.show(record, directions)
         self.grading.write_junit([record])
         return record
@@ -108,6 +121,9 @@ class _OneExercise:
             record = self.grade(NO_DIRECTIONS, str(replay))
             debug(replay)
         return record
+
+    def _show_verdict(self, early: Record) -> None:
+        self._terminal.show_verdict(self.grading.for_reports(early))
 
     @cached_property
     def _terminal(self) -> "TerminalReport":
@@ -204,8 +220,13 @@ def grade_all(jobs: int, **given: Any) -> None:
     grading = _Grading(**given)
     workspace = grading.workspace
     exercises = grading.course.exercises
-    records = grading.grade({each: workspace.working_copy(each) for each in exercises}, jobs)
-    if not grading.as_json:
+    paths = {exercise: workspace.working_copy(exercise) for exercise in exercises}
+    whole = grade_files(grading.settings, paths, jobs, **grading.job_fields)
+    records = [grading.for_reports(record) for record in whole]
+    if grading.as_json:
+        for exercise, record in zip(exercises, whole, strict=True):
+            grading.print_json(exercise, record)
+    else:
         from rich.console import Console
 
         from grader.report.terminal import print_overview

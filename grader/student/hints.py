@@ -18,7 +18,7 @@ from grader.report.excerpt import CodeLine
 from grader.report.problems import Problem, problems_of
 from grader.report.screen import Screen
 from grader.report.text import code_spans, shorten
-from grader.student.grading import grade_files
+from grader.student.grading import grade_file
 from grader.student.workspace import Workspace
 
 
@@ -49,7 +49,7 @@ def give_hint(
     ladder = Ladder([Step(text) for text in exercise.manifest.hints])
     path = file or workspace.present_answer(exercise)
     if path and (file or not workspace.is_untouched(exercise)):
-        [record] = grade_files(settings, {exercise: path}, seed=seed)
+        record = grade_file(settings, exercise, path, seed=seed)
         ladder = ladder_for(for_student(record, workspace.feedback(exercise)), exercise)
         if record.all_passed:
             screen.write(screen.plain(Hint.NOT_NEEDED(exercise=exercise.id), "green"))

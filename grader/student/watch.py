@@ -101,7 +101,12 @@ class _Session:
 
     def _grade(self, exercise: Exercise, job: Job) -> Record:
         report = TerminalReport(self._console, other_lines=self._lines_above + 1)
-        record = for_student(self._judge.grade(exercise, job))
+
+        def show_verdict(early: Record) -> None:
+            self._clear_once()
+            report.show_verdict(for_student(early))
+
+        record = for_student(self._judge.grade(exercise, job, show_verdict))
         self._clear_once()
         directions = self._workspace.directions(exercise, options=self._options)
         if record.all_passed:
