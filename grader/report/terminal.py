@@ -8,20 +8,18 @@ from rich.control import Control
 from rich.segment import ControlType
 from rich.text import Text
 
-from grader.core.record import CheckResult, Record
+from grader.core.record import Record
 from grader.core.wording.report import Label, Report
-from grader.report import excerpt, summary
-from grader.report import terminal_problem as parts
-from grader.report.problems import Problem, problems_of
+from grader.report import summary
+from grader.report import terminal_body as body
+from grader.report.problems import problems_of
 from grader.report.screen import MAX_WIDTH as MAX_WIDTH
 from grader.report.screen import Screen
 from grader.report.summary import NO_DIRECTIONS, Directions
-from grader.report.terminal_problem import ROOMS, Room
-from grader.report.text import format_points, shorten
+from grader.report.terminal_problem import ROOMS
+from grader.report.text import format_points
 
 _HEIGHT = 23  # a terminal of 24 lines, less the prompt
-_MAX_PROBLEMS = 4
-_MAX_NOTES = 3
 _ERASE_LINE = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
 
 
@@ -50,14 +48,26 @@ class TerminalReport:
             verdict.flush()
         if self.is_verbose:
             self._write_everything(record, directions).flush()
-            return
+        else:
+            self._write_short(record, directions, height).flush()
+
+    def _write_short(self, record: Record, directions: Directions, height: int) -> Screen:
+        """As much as fits `height`, or else as little as can be."""
         problems = problems_of(record)
         for room in ROOMS:
             screen = Screen(self.console)
-            _write_short(screen, record, problems, room, directions)
+            body.write_short(screen, record, problems, room, directions)
             if screen.height <= height:
                 break
-        screen.flush()
+        return screen
+
+    def _write_everything(self, record: Record, directions: Directions) -> Screen:
+        """This is longer than a screen, so it ends with the score again."""
+        screen = Screen(self.console)
+        body.write_everything(screen, record, directions)
+        self._write_score(screen, record)
+        body.write_directions(screen, record, directions)
+        return screen
 
     def _verdict(self, record: Record) -> str:
         if self.is_one_check and record.status == "graded":
@@ -75,26 +85,6 @@ class TerminalReport:
         score = Label.SCORE(score=summary.score_text(record))
         style = "bold green" if record.all_passed else "bold"
         screen.write(screen.plain(self._verdict(record)), screen.plain(f"{score}  ", style))
-
-    def _write_everything(self, record: Record, directions: Directions) -> Screen:
-        """This is longer than a screen, so the causes and the score come last."""
-        screen = Screen(self.console)
-        screen.gap()
-        for check in record.checks:
-            _write_whole_check(screen, check, record, directions)
-        _write_notes(screen, list(record.notes))
-        _write_standing(screen, record)
-        for problem in problems_of(record):
-            screen.gap()
-            parts.write_cause(screen, problem, record, context=3)
-            if problem.finding and problem.finding.change:
-                screen.write_indented(screen.prose(problem.finding.change))
-            if problem.finding:
-                screen.write_code(excerpt.changed_by(problem.finding, record.sources))
-        screen.gap()
-        self._write_score(screen, record)
-        _write_directions(screen, record, directions)
-        return screen
 
 
 def print_record(record: Record, console: Console) -> None:
@@ -117,105 +107,11 @@ def print_overview(records: list[Record], console: Console) -> None:
     for record in records:
         style = "green" if record.all_passed else ""
         lead = screen.plain(f"{record.exercise}  {summary.score_text(record):>{width}}  ", style)
-        body = screen.plain(f"{record.title}. {summary.headline(record)}")
+        told = screen.plain(f"{record.title}. {summary.headline(record)}")
         for mistake in summary.distinct_mistakes(record):
-            body.append(screen.plain(f" {mistake.id}", "magenta"))
-        screen.write(body, lead)
+            told.append(screen.plain(f" {mistake.id}", "magenta"))
+        screen.write(told, lead)
     score = format_points(sum(record.score or 0 for record in records))
     maximum = format_points(sum(record.max_score for record in records))
     screen.write(screen.plain(Label.TOTAL(score=score, maximum=maximum), "bold"))
     screen.flush()
-
-
-def _write_short(
-    screen: Screen, record: Record, problems: list[Problem], room: Room, directions: Directions
-) -> None:
-    screen.gap()
-    _write_standing(screen, record)
-    told = 0
-    for number, problem in enumerate(problems[:_MAX_PROBLEMS]):
-        screen.gap()
-        parts.write_cause(screen, problem, record, room.context)
-        if room.gaps >= 1:
-            screen.gap()
-        # What comes after the first problem must not push it off the screen.
-        told += parts.write_failure(screen, problem, ROOMS[-1] if number else room, directions)
-    for message in summary.waiting_for(record)[: room.message]:
-        screen.write_indented(screen.prose(shorten(message, 2, 200)))
-    if room.printed and not any(problem.check and problem.check.output for problem in problems):
-        _write_first_output(screen, record, room.printed)
-    notes: list[str] = [note for note in record.notes if not summary.is_routine(note)]
-    if len(notes) > _MAX_NOTES + 1:
-        notes[_MAX_NOTES:] = [Report.MORE_NOTES(count=len(notes) - _MAX_NOTES)]
-    _write_notes(screen, notes)
-    if room.gaps >= 2:
-        screen.gap()
-    if told and directions.grade:
-        _write_remainder(screen, record, told, directions)
-    _write_directions(screen, record, directions)
-
-
-def _write_standing(screen: Screen, record: Record) -> None:
-    """Why the record has no score, or no final one."""
-    if reason := summary.reason(record):
-        screen.write_indented(screen.prose(shorten(reason, 20, 2000)))
-    if record.holds:
-        reasons = [Report.HELD(), *dict.fromkeys(hold.message for hold in record.holds)]
-        lead = screen.plain(f"{Label.HELD()} ", "bold yellow")
-        screen.write(screen.prose(shorten(" ".join(reasons), 6, 600)), lead)
-
-
-def _write_first_output(screen: Screen, record: Record, max_lines: int) -> None:
-    check = next((check for check in record.checks if check.output.strip()), None)
-    if check:
-        screen.gap()
-        screen.write_indented(screen.prose(Report.PRINTED_IN(title=check.title), "dim"))
-        printed = shorten(check.output, max_lines, max_lines * screen.width)
-        screen.write(screen.plain(printed), Text("    "))
-
-
-def _write_notes(screen: Screen, notes: list[str]) -> None:
-    if notes:
-        screen.gap()
-    for note in notes:
-        lead = screen.plain(f"{Label.NOTE()} ", "yellow")
-        screen.write(screen.prose(shorten(note, 6, 600)), lead)
-
-
-def _write_remainder(screen: Screen, record: Record, told: int, directions: Directions) -> None:
-    count = sum(check.status not in ("passed", "skipped") for check in record.checks) - told
-    sentences = [] if directions.is_watched else [Report.SEE_EVERYTHING()]
-    if count:
-        more = Report.ONE_MORE_CHECK() if count == 1 else Report.MORE_CHECKS(count=count)
-        sentences.insert(0, more)
-    if sentences:
-        screen.write(screen.plain(" ".join(sentences), "dim"))
-
-
-def _write_directions(screen: Screen, record: Record, directions: Directions) -> None:
-    rows = directions.steps(record)
-    if directions.report:
-        rows.append((Label.REPORT(), directions.report))
-    width = max((len(label) for label, _ in rows), default=0)
-    for label, text in rows:
-        screen.write_command(screen.plain(f"{label:<{width}} ", "bold"), text)
-
-
-def _write_whole_check(
-    screen: Screen, check: CheckResult, record: Record, directions: Directions
-) -> None:
-    status = parts.status_of(screen, check)
-    status.pad_right(max(len(Label.BLOCKED()) - status.cell_len, 0))
-    points = f"{format_points(check.points)}/{format_points(check.max_points)}"
-    screen.write(parts.title_of(screen, check), Text.assemble(status, f" {points:>9}  "))
-    is_failure = check.status in summary.FAILURES
-    if message := summary.own_message(check, record):
-        screen.write_indented(screen.prose(shorten(message, 40, 4000), "" if is_failure else "dim"))
-    for fact in summary.facts(check):
-        text = shorten(fact.text, 100, 8000)
-        screen.write_row(fact.label, screen.plain(text) if fact.is_code else screen.prose(text))
-    if is_failure:
-        if check.location:
-            parts.write_place(screen, check.location)
-        parts.write_rerun(screen, check, directions)
-        screen.gap()
