@@ -1,6 +1,5 @@
 """`grade adjust`."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -35,36 +34,23 @@ def adjust(
     several.
     """
     from grader.classroom.batch.publish import Publisher
-    from grader.classroom.gradebook.ledger import Ledger
-    from grader.classroom.gradebook.model import Adjustment
-    from grader.classroom.gradebook.store import open_gradebook
+    from grader.classroom.gradebook import decisions
+    from grader.classroom.gradebook.ledger import open_ledger
+    from grader.classroom.gradebook.opening import open_gradebook
 
     if clear == (score is not None or comment is not None):
         raise UsageError("Give --score, --comment or both; or else --clear.")
     if not reason.strip():
         raise UsageError("--reason is empty.")
     with open_gradebook(out) as book:
-        ledger = Ledger(book, course)
-        if not (student := ledger.directory.find(who)):
-            raise UsageError(f"There is no student {who!r} in {out}. grades.csv lists their ids.")
-        exercise, *others = ledger.exercises([name] if name else [])
-        if others:
-            raise UsageError(f"Name the exercise: {', '.join([exercise, *others])}.")
-        before = ledger.standing(student).grade(exercise)
-        if score is not None and not 0 <= score <= (before.max_score or 10**6):
-            raise UsageError(f"--score must be from 0 to {format_points(before.max_score)}.")
-        kept = None if clear else before.adjustment
-        adjustment = Adjustment(
-            round(score, 2) + 0.0 if score is not None else kept.score if kept else None,
-            comment if comment is not None else kept.comment if kept else "",
-            reason,
-            before.raw_score,
-            datetime.now(UTC).replace(microsecond=0),
-        )
-        book.adjust(student.id, exercise, adjustment)
-        Publisher(ledger).write_all()
-        old, new = (
-            "ungraded" if grade.final_score is None else format_points(grade.final_score)
-            for grade in (before, ledger.standing(student).grade(exercise))
-        )
-    say([f"{student.label}, {exercise}: {old} -> {new} of {format_points(before.max_score)}"])
+        ledger = open_ledger(book, course)
+        student, exercise = ledger.student(who), ledger.one_exercise(name)
+        publisher = Publisher(ledger)
+        with book.transaction():
+            before, after = decisions.adjust(
+                ledger, student, exercise, score=score, comment=comment, reason=reason
+            )
+            publisher.withdraw_uploads()
+        publisher.write_all()
+    change = f"{before.shown} -> {after.shown} of {format_points(after.max_score)}"
+    say([f"{student.label}, {exercise}: {change}", *publisher.remarks])

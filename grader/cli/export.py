@@ -1,73 +1,127 @@
 """`grade export`."""
 
-import pkgutil
+import shlex
 from pathlib import Path
 
 import click
 
 from grader.cli import options
-from grader.cli.batch import SHEET, encoding, graded_folder, moved_course, say
+from grader.cli.batch import FOLDER, SHEET, encoding, graded_folder, moved_course, say
 from grader.core.errors import UsageError
 from grader.course.course import Course
 
 
 @click.group()
 def export() -> None:
-    """Fill in a Canvas or Moodle sheet, or build a Gradescope autograder."""
+    """Fill in a Canvas or Moodle sheet, build a Gradescope autograder, or get files back."""
+
+
+_MOODLE_ORDER = (
+    "Upload the grades first and the feedback zip after: Moodle skips a grade whose entry has "
+    "changed since the worksheet was downloaded. For the same reason, download a new worksheet "
+    "before each export."
+)
 
 
 def _add_sheet_command(platform: str, summary: str, column_help: str) -> None:
-    @export.command(platform, help=summary)
+    @export.command(platform.lower(), help=summary)
     @click.argument("sheet", type=SHEET)
     @graded_folder
     @click.option("--exercise", "names", multiple=True, metavar="NAME", help="Default: all graded.")
+    @click.option("--assignment", metavar="NAME", help="One of `assignments` in course.yaml.")
     @click.option("--column", metavar="HEADING", help=column_help)
     @click.option("--scale", is_flag=True, help="Convert the grades to the sheet's own maximum.")
+    @click.option("--zero-missing", is_flag=True, help="Give 0 for missing work that is past due.")
+    @click.option("--overwrite", is_flag=True, help="Replace grades that someone else entered.")
     @encoding
     @moved_course
     def fill_sheet(
         sheet: Path,
         out: Path,
         names: tuple[str, ...],
+        assignment: str | None,
         column: str | None,
         scale: bool,
+        zero_missing: bool,
+        overwrite: bool,
         encoding: str | None,
         course: Path | None,
     ) -> None:
-        from grader.classroom.batch.publish import FEEDBACK, Publisher, write_whole
-        from grader.classroom.export.feedback import write_feedback_zip
-        from grader.classroom.gradebook.ledger import Ledger
-        from grader.classroom.gradebook.store import open_gradebook
-        from grader.classroom.pages.class_text import describe_filling
+        from grader.classroom.batch.upload import export_grades
+        from grader.classroom.export.assignments import named_assignment
+        from grader.classroom.export.sheet import Request
+        from grader.classroom.gradebook.ledger import open_ledger
+        from grader.classroom.gradebook.opening import open_gradebook
+        from grader.classroom.pages.class_text import describe_columns, describe_warnings
 
-        fill = pkgutil.resolve_name(f"grader.classroom.export.{platform}:fill_{platform}")
-        filled, feedback = out / f"{platform}-upload.csv", out / f"{platform}-feedback.zip"
-        if sheet.resolve() == filled.resolve():
-            raise UsageError(f"{sheet} is an earlier export. Give the sheet that you downloaded.")
+        if names and assignment:
+            raise UsageError("Give --exercise or --assignment, not both.")
         with open_gradebook(out) as book:
-            ledger = Ledger(book, course)
-            data, filling = fill(ledger, sheet, ledger.exercises(names), column, scale, encoding)
-            Publisher(ledger).write_all()  # the policy may have changed, and all must agree
-            write_whole(filled, [data])
-            lines = describe_filling(ledger, filling.written, filling.left)
-            say([*lines, "", f"Grades to upload: {filled}"])
-            if ledger.batch.layout.casefold() == platform:
-                write_feedback_zip(feedback, out / FEEDBACK, filling.served.values())
-                say([f"Feedback to upload: {feedback}"])
-            else:
-                say([f"No feedback zip: its names must come from a {platform.title()} download."])
+            ledger = open_ledger(book, course)
+            request = Request(
+                sheet=sheet,
+                assignment=named_assignment(ledger, assignment) if assignment else None,
+                exercises=ledger.exercises(names) if names else (),
+                column=column,
+                scale=scale,
+                zero_missing=zero_missing,
+                overwrite=overwrite,
+                encoding=encoding,
+            )
+            uploads = export_grades(ledger, platform, request)
+        say(describe_columns(uploads.columns))
+        say(describe_warnings(uploads.overview, uploads.notes))
+        say([f"Grades to upload: {uploads.grades}"])
+        if uploads.feedback:
+            say([f"Feedback to upload: {uploads.feedback}"])
+        if platform == "Moodle":
+            say([_MOODLE_ORDER])
 
 
 _add_sheet_command(
-    "canvas",
+    "Canvas",
     "Fill in SHEET, the CSV exported from Canvas's gradebook.",
     "The assignment's name or number. Default: the one named for the exercise.",
 )
 _add_sheet_command(
-    "moodle",
+    "Moodle",
     "Fill in SHEET, the assignment's grading worksheet from Moodle.",
     "The grade's heading, if Moodle is not in English.",
 )
+
+
+@export.command()
+@click.argument("who", metavar="STUDENT")
+@click.argument("name", metavar="[EXERCISE]", required=False)
+@graded_folder
+@click.option("--to", "folder", type=FOLDER, required=True, metavar="DIR", help="A new folder.")
+@moved_course
+def files(who: str, name: str | None, out: Path, folder: Path, course: Path | None) -> None:
+    """Write out the hand-in that a grade rests on, for an appeal."""
+    from grader.classroom.export.files import write_hand_in
+    from grader.classroom.gradebook.ledger import open_ledger
+    from grader.classroom.gradebook.opening import open_gradebook
+    from grader.classroom.gradebook.store import round_seed
+    from grader.classroom.pages.class_text import counted
+
+    with open_gradebook(out) as book:
+        ledger = open_ledger(book, course)
+        grade = ledger.standing(ledger.student(who)).grade(ledger.one_exercise(name))
+        count = write_hand_in(book, grade, folder)
+        seed = round_seed(book.seed(), grade.counted.attempt.round)
+    call = [
+        "grade",
+        grade.exercise,
+        folder,
+        "--staff",
+        "--seed",
+        seed,
+        "--course",
+        ledger.course.root,
+    ]
+    say(
+        [f"{counted(count, 'file')} in {folder}. To repeat the result:", shlex.join(map(str, call))]
+    )
 
 
 @export.command()

@@ -33,6 +33,7 @@ _COMMANDS = {
     "release": "grader.cli.copying:release",
     "batch": "grader.cli.batch:batch",
     "adjust": "grader.cli.adjust:adjust",
+    "accept": "grader.cli.accept:accept",
     "export": "grader.cli.export:export",
     "daemon": "grader.cli.daemon:daemon",
     "validate": "grader.cli.validating:validate",

@@ -8,18 +8,19 @@ import sqlite3
 import time
 import zipfile
 from contextlib import closing, nullcontext
+from unittest import mock
 
 from click.testing import CliRunner
 from support import ROOT, reference_source
 
-from grader.classroom.batch.run import Order, run_batch
-from grader.classroom.download.layout import Reader
-from grader.classroom.gradebook.store import open_gradebook
+from grader.classroom.batch.run import run_batch
+from grader.classroom.batch.update import Order
+from grader.classroom.gradebook.opening import open_gradebook
 from grader.classroom.sheets.roster import read_roster
 from grader.cli.main import main
-from grader.core.record import Record
+from grader.core.phrase import verbatim
+from grader.core.record import Hold, Record
 from grader.course.course import load_course
-from grader.intake.sorting import Sorter
 from grader.judging.jobs import Settings, Started
 
 EX01, EX03 = reference_source("ex01"), reference_source("ex03")
@@ -65,10 +66,14 @@ def set_policy(root, policy):
 
 
 class ReadingJudges:
-    """Gives what a `# score:` line asks for, or what `records` has under that word."""
+    """Gives what a `# score:` line asks for, or what `records` has under that word.
+
+    A word such as `library:einops` gives 3.5 and a hold.
+    """
 
     def __init__(self, records=None):
         self.jobs = []
+        self.installed = set()
         self.records = records or {}
 
     def environment(self):
@@ -93,21 +98,55 @@ class ReadingJudges:
             return Record(status="ungraded", score=None, message="/staff/x.py broke", **common)
         if word == "slow":
             return Record(status="graded", score=1.0, repeatable=False, **common)
+        if ":" in word:
+            cause, subject = word.split(":")
+            if subject in self.installed:
+                return Record(status="graded", score=10.0, **common)
+            hold = Hold(cause, subject, verbatim(f"Held for {subject}."))
+            return Record(status="graded", score=3.5, holds=[hold], **common)
         return Record(status="graded", score=float(word), **common)
 
 
 def pretend_batch(path, out, course, exercises=(), roster=None, judges=None, seed=None, **reading):
     """Returns the lines of results.jsonl, by student and exercise."""
     course, judges = load_course(course), judges or ReadingJudges()
-    reader = Reader(Sorter(course.exercises), read_roster(roster) if roster else (), **reading)
     settings = Settings(
         course_root=str(course.root), sandbox="required", private=(str(out), str(roster))
     )
-    wanted = [course.exercise(name) for name in exercises]
-    order = Order(course, wanted, path, reader, settings, lambda: nullcontext(judges), seed)
+    order = Order(
+        course=course,
+        settings=settings,
+        path=path,
+        exercises=[course.exercise(name).id for name in exercises],
+        roster=read_roster(roster)[0] if roster else (),
+        seed=seed,
+        **reading,
+    )
     with open_gradebook(out, create=True) as book:
-        run_batch(order, book, lambda done, total: None)
+        run_batch(order, book, lambda: nullcontext(judges), lambda done, total: None)
     return results(out)
+
+
+def batch_command(*arguments, judges=None):
+    """`grade batch` in this process, with judges that only read."""
+    pool = nullcontext(judges or ReadingJudges())
+    with mock.patch("grader.judging.pool.JudgePool", return_value=pool):
+        return command("batch", *arguments)
+
+
+def finals(out, exercise="ex03"):
+    lines = results(out).items()
+    return {student: line["final_score"] for (student, e), line in lines if e == exercise}
+
+
+def export(platform, text, out, *options, encoding="utf-8", name="sheet.csv"):
+    sheet = out.parent / name
+    sheet.write_bytes(text.encode(encoding))
+    return command("export", platform, sheet, "--out", out, *options)
+
+
+def uploaded(out, platform):
+    return (out / f"{platform}-upload.csv").read_text(encoding="utf-8-sig")
 
 
 def results(out):
@@ -121,9 +160,10 @@ def command(*arguments):
 
 
 def stored(out):
+    query = "SELECT count(*) FROM events WHERE kind = 'result'"
     try:
         with closing(sqlite3.connect(f"file:{out}/gradebook.sqlite?mode=ro", uri=True)) as database:
-            return database.execute("SELECT count(*) FROM results").fetchone()[0]
+            return database.execute(query).fetchone()[0]
     except sqlite3.OperationalError:
         return 0
 

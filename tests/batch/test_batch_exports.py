@@ -4,7 +4,7 @@ import csv
 import zipfile
 
 import pytest
-from classes import EX01, command, pretend_batch, scoring, write
+from classes import EX01, command, export, pretend_batch, scoring, uploaded, write
 
 CANVAS = """\
 Student,ID,SIS Login ID,Section,Exercise 1 (5149),Exercise 3 (5150),Final Score
@@ -34,16 +34,6 @@ Participant 3,Abe Absent,No submission,Blue,{},100.00,-,
 """
 
 
-def export(platform, text, out, *options, encoding="utf-8"):
-    sheet = out.parent / "sheet.csv"
-    sheet.write_bytes(text.encode(encoding))
-    return command("export", platform, sheet, "--out", out, *options)
-
-
-def uploaded(out, platform):
-    return (out / f"{platform}-upload.csv").read_text(encoding="utf-8-sig")
-
-
 @pytest.fixture
 def canvas_batch(tmp_path, out, course):
     (tmp_path / "roster.csv").write_text(CANVAS.format("", "", ""))
@@ -52,13 +42,13 @@ def canvas_batch(tmp_path, out, course):
 
 
 def test_canvas_changes_only_the_cells_of_those_with_a_grade(canvas_batch, out):
-    result = export("canvas", CANVAS.format("", "2.00", ""), out)
+    result = export("canvas", CANVAS.format("", "2.00", ""), out, "--zero-missing", "--overwrite")
     assert uploaded(out, "canvas") == CANVAS.format("7.25", "10.00", "0.00")
     for told in ("ungraded: Fault, Fay (3)", "sheet: dropped (8)", "already: Paper, Pia (6)"):
         assert told in result.output
     with zipfile.ZipFile(out / "canvas-feedback.zip") as archive:
-        assert archive.namelist() == ["liwei_1_11_feedback.html", "liwei_LATE_2_12_feedback.html"]
-        assert archive.read("liwei_1_11_feedback.html") == (out / "feedback/1.html").read_bytes()
+        assert archive.namelist() == ["liwei_1_11_feedback.py", "liwei_LATE_2_12_feedback.py"]
+        assert b"# Your grade for ex03: 7.25 / 10" in archive.read("liwei_1_11_feedback.py")
 
 
 def test_canvas_with_semicolons_and_decimal_commas(canvas_batch, out):
@@ -68,7 +58,7 @@ def test_canvas_with_semicolons_and_decimal_commas(canvas_batch, out):
         )
 
     export("canvas", localised(CANVAS.format("", "", "")), out, encoding="utf-16")
-    assert uploaded(out, "canvas") == localised(CANVAS.format("7.25", "10.00", "0.00"))
+    assert uploaded(out, "canvas") == localised(CANVAS.format("7.25", "10.00", ""))
 
 
 def test_canvas_asks_rather_than_guess_a_column_or_a_scale(canvas_batch, out):
@@ -84,7 +74,8 @@ def test_canvas_from_folders_named_by_login_with_a_column_each(tmp_path, out, co
     files = {"LW2/ex01.py": scoring(6, EX01), "LW2/ex03.py": scoring(5), "abe/ex03.py": scoring(2)}
     pretend_batch(write(tmp_path / "in", files), out, course)
     command("adjust", "abe", "ex03", "--out", out, "--score", "2.5", "--reason", "Appeal")
-    assert "No feedback zip" in export("canvas", CANVAS.format("", "", ""), out).output
+    result = export("canvas", CANVAS.format("", "", ""), out, "--zero-missing")
+    assert "No feedback zip" in result.output
     assert "lw2,A,6.00,5.00," in uploaded(out, "canvas")
     assert "abe,A,0.00,2.50," in uploaded(out, "canvas")
 
@@ -93,7 +84,8 @@ def test_no_zero_for_someone_whose_work_may_lie_under_a_mistyped_name(tmp_path, 
     (tmp_path / "roster.csv").write_text("login\nlw1\nabe\n")
     download = write(tmp_path / "in", {"lw1.py": scoring(5), "abee.py": scoring(9)})
     pretend_batch(download, out, course, roster=tmp_path / "roster.csv")
-    assert "no row: abe" in export("canvas", CANVAS.format("", "", ""), out).output
+    result = export("canvas", CANVAS.format("", "", ""), out, "--zero-missing")
+    assert "the work of abee has found no row: Absent, Abe" in result.output
     assert uploaded(out, "canvas") == CANVAS.format("5.00", "", "")
 
 

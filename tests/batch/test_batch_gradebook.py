@@ -3,6 +3,7 @@
 import csv
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 from classes import (
@@ -16,7 +17,7 @@ from classes import (
     write,
 )
 
-from grader.classroom.gradebook import store
+from grader.classroom.gradebook import opening, store
 from grader.core.errors import UsageError
 
 FILES = {"al/ex01.py": EX01, "al/ex03.py": scoring(7), "bo/ex03.py": scoring(5)}
@@ -41,15 +42,16 @@ def test_only_what_changed_is_graded_again(tmp_path, download, out):
     assert written == {path: path.stat().st_mtime_ns for path in out.rglob("*.html")}
 
     write(download, {"al/ex03.py": scoring(9)})
-    assert [(job.exercise[:4], job.seed) for job in sent(download, out, course)] == [("ex03", seed)]
-    assert "ex03: 7 → 9" in (out / "index.html").read_text()
+    assert [job.exercise[:4] for job in sent(download, out, course)] == ["ex03"]
+    assert "ex03: 7 → 9 (another hand-in)" in (out / "index.html").read_text()
     assert (out / "feedback/bo.html").stat().st_mtime_ns == written[out / "feedback/bo.html"]
 
     for name in ("exercises/*/test_ex03.py", "solutions/*/ex03.py", "exercises/ex03*/*.yaml"):
         [path] = course.glob(name)
         path.write_text(path.read_text() + "\n# changed\n")
         assert [job.exercise[:4] for job in sent(download, out, course)] == ["ex03", "ex03"]
-    assert [job.seed for job in sent(download, out, course, seed=5)] == [5] * 4
+    seeds = [job.seed for job in sent(download, out, course, seed=5)]
+    assert (len(seeds), seeds.count(5)) == (4, 3)  # al's later ex03 has one that follows from it
     assert sent(download, out, course) == []
     assert seed not in {job.seed for job in sent(download, tmp_path / "other", course)}
 
@@ -80,30 +82,71 @@ def test_after_an_interrupted_regrade_no_old_score_passes_for_new(download, out,
 
 def test_a_full_disk_loses_nothing(tmp_path, out, course, monkeypatch):
     download = write(tmp_path / "in", {f"s{n}.py": scoring(n / 10) for n in range(60)})
-    keep, stored = store.Gradebook.store, []
+    keep, stored = store.Gradebook.add_result, []
 
     def store_until_full(book, *arguments):
         book._run("PRAGMA max_page_count = 1")  # SQLite takes it for the present size
-        keep(book, *arguments)
-        stored.append(arguments)
+        stored.append(keep(book, *arguments))
+        return stored[-1]
 
     with monkeypatch.context() as patch, pytest.raises(UsageError, match="disk is full"):
-        patch.setattr(store.Gradebook, "store", store_until_full)
+        patch.setattr(store.Gradebook, "add_result", store_until_full)
         pretend_batch(download, out, course)
     assert 0 < len(stored) == 60 - len(sent(download, out, course))
     assert len(results(out)) == 60
 
 
-def test_a_student_who_is_gone_leaves_the_reports_but_not_the_gradebook(download, out, course):
+def test_a_student_who_is_gone_is_regraded_from_the_stored_files(download, out, course):
     write(download, {"cy/ex03.py": scoring(1)})
     pretend_batch(download, out, course)
     command("adjust", "bo", "ex03", "--out", out, "--score", "6", "--reason", "Appeal")
     shutil.rmtree(download / "bo")
-    assert {student for student, _ in pretend_batch(download, out, course)} == {"al", "cy"}
-    assert not (out / "feedback/bo.html").exists()
-    assert "not in this one: bo" in (out / "index.html").read_text()
-    assert sent(write(download, FILES), out, course) == []
-    assert results(out)["bo", "ex03"]["final_score"] == 6
+    assert len(sent(download, out, course, seed=1)) == 6
+    shutil.rmtree(download)
+    assert len(sent(None, out, course, seed=2)) == 6
+    line = results(out)["bo", "ex03"]
+    assert (line["score"], line["final_score"]) == (5, 6)
+
+    written = command("export", "files", "al", "ex03", "--out", out, "--to", download)
+    assert "--staff --seed 2 " in written.output
+    assert (download / "ex03.py").read_text() == FILES["al/ex03.py"]
+    assert (
+        "not empty"
+        in command("export", "files", "al", "ex03", "--out", out, "--to", download).output
+    )
+
+
+def test_files_are_stored_once_and_nothing_can_be_taken_out(tmp_path, out, course):
+    data = "x" * 1_000_000
+    files = {
+        f"s{n}/{name}": text
+        for n in range(9)
+        for name, text in [("ex03.py", scoring(n)), ("d.csv", data)]
+    }
+    pretend_batch(write(tmp_path / "in", files), out, course)
+    assert (out / opening.FILE).stat().st_size < 2 * len(data)
+    with closing(sqlite3.connect(out / opening.FILE)) as database:
+        for change in ("DELETE FROM events", "UPDATE contents SET data = ''"):
+            with pytest.raises(sqlite3.IntegrityError, match="only adds"):
+                database.execute(change)
+        database.execute("INSERT INTO events VALUES (NULL, '', 's1', 'mark', '{}')")
+        database.commit()
+    assert sent(None, out, course) == []  # a kind of event that it does not know is passed over
+
+
+def test_other_commands_work_while_a_batch_writes(download, out, course):
+    class Watched(ReadingJudges):
+        def grade_all(self, jobs):
+            for graded in super().grade_all(jobs):
+                yield graded
+                if len(self.jobs) == 2:
+                    adjust = ("al", "ex03", "--out", out, "--score", "8", "--reason", "Appeal")
+                    assert "7 -> 8" in command("adjust", *adjust).output
+                    assert results(out)["bo", "ex03"]["status"] == "ungraded"
+                    assert "already running" in command("batch", "--out", out).output
+
+    lines = pretend_batch(download, out, course, judges=Watched())
+    assert [line["final_score"] for line in lines.values()] == [10, 8, 0, 5]
 
 
 def test_deleted_outputs_come_back_and_the_folder_may_lie_in_the_download(download, course):
@@ -126,12 +169,12 @@ def test_no_cell_of_grades_csv_is_a_formula(tmp_path, out, course):
 
 def test_a_newer_or_damaged_gradebook_is_left_alone(download, out, course):
     pretend_batch(download, out, course)
-    database = sqlite3.connect(out / store.FILE)
+    database = sqlite3.connect(out / opening.FILE)
     database.execute("PRAGMA user_version = 99")
     database.close()
     with pytest.raises(UsageError, match="version 99"):
         pretend_batch(download, out, course)
-    (out / store.FILE).write_text("Not a database. " * 100)
+    (out / opening.FILE).write_text("Not a database. " * 100)
     with pytest.raises(UsageError, match="cannot be used"):
         pretend_batch(download, out, course)
 

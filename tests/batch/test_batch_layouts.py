@@ -7,9 +7,9 @@ import pytest
 from classes import EX01, EX03, write, zipped
 
 from grader.classroom.download.layout import Reader
-from grader.classroom.gradebook.people import Person
+from grader.classroom.gradebook.model import Person
 from grader.core import limits
-from grader.core.errors import Unreadable, UsageError
+from grader.core.errors import UsageError
 from grader.course.course import load_course
 from grader.intake.sorting import Sorter
 
@@ -169,18 +169,16 @@ def read(request, tmp_path, sorter):
     def read(files, **options):
         path = write(tmp_path / request.param, files)
         with Reader(sorter, **options).open(path) as download:
-            download.files = {name: _files(own) for name, own in download.hand_ins.items()}
+            download.by_id = {own.account.id: own for own in download.hand_ins}
+            download.files = {name: _files(own) for name, own in download.by_id.items()}
         return download
 
     return read
 
 
 def _files(hand_in):
-    try:
-        submission = hand_in.read()
-    except Unreadable as error:
-        return str(error)
-    return sorted(submission.files) if submission else []
+    submission = hand_in.read()
+    return sorted(submission.files) or " ".join(submission.notes) or []
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -222,14 +220,14 @@ def test_drafts_and_classmates_look_alike_without_a_roster(read):
 
 
 def test_canvas_late_marks(read):
-    students = {k: v.student for k, v in read(LAYOUTS["Canvas"][0]).hand_ins.items()}
-    assert {name for name, student in students.items() if student.marked_late} == {"4177", "q7Rk2"}
+    hand_ins = read(LAYOUTS["Canvas"][0]).hand_ins
+    assert {own.account.id for own in hand_ins if own.marked_late} == {"4177", "q7Rk2"}
 
 
 def test_gradescope_gives_each_submitter_the_time(read):
-    hand_ins = read(LAYOUTS["Gradescope"][0]).hand_ins
+    hand_ins = read(LAYOUTS["Gradescope"][0]).by_id
     moment = datetime(2026, 3, 2, 5, 58, 11, 123456, UTC)
-    assert hand_ins["0042"].time_of(ONE) == hand_ins["tove@example.edu"].time_of(ONE) == moment
+    assert hand_ins["0042"].times == hand_ins["tove@example.edu"].times == {"": moment}
 
 
 def test_a_number_that_two_gradescope_students_typed_merges_nobody(read):
@@ -241,18 +239,18 @@ def test_a_number_that_two_gradescope_students_typed_merges_nobody(read):
 def test_a_students_own_timestamp_is_not_believed(read):
     stamp = "2026-03-02 02:58:11.123456 UTC"
     files = {"al/ex03/a.py": EX03, "al/ex03/timestamp.txt": stamp, "bo/ex03/a.py": EX03}
-    assert read(files).hand_ins["al"].times == {}
+    assert read(files).by_id["al"].times == {}
 
 
-def test_blackboard_by_pattern_takes_the_last_attempt(read):
+def test_blackboard_by_pattern_keeps_each_attempt(read):
     first, last = (f"Ex 3_m_ok_attempt_2026-03-0{day}-21-58-11" for day in (1, 2))
     download = read(
         {f"{first}_old.py": EX03, f"{last}_ex03.py": EX03, f"{last}.txt": "Name:"},
         pattern="Ex 3_{student}_attempt_{time}_{file}",
     )
     assert download.files == {"m_ok": ONE}
-    assert {stray.path for stray in download.strays} == {f"{first}_old.py", f"{last}.txt"}
-    assert download.hand_ins["m_ok"].times == {}
+    assert [stray.path for stray in download.strays] == [f"{last}.txt"]
+    assert [own.times[""].day for own in download.hand_ins] == [1, 2]
     assert "--time-zone" in download.notices[0]
 
 
@@ -269,7 +267,8 @@ def test_brightspace_by_pattern(read, joint):
         zone=ZoneInfo("America/Toronto"),
     )
     assert download.files == {"52011": ["a - b.py"]}
-    assert download.hand_ins["52011"].times == {"": datetime(2026, 3, 2, 2, 58, tzinfo=UTC)}
+    times = [own.times[""] for own in download.hand_ins]
+    assert times == [datetime(2026, 3, 1, 10, 2), datetime(2026, 3, 1, 21, 58)]
 
 
 @pytest.mark.parametrize(("pattern", "cause"), [("{id}", "needs"), ("x{student}", "holds a")])
@@ -300,10 +299,10 @@ def test_links_and_neighbours_are_not_read(tmp_path, sorter):
     (path / "cy/ex03.py").symlink_to(path / "bo.py")
     (path / "di").symlink_to(path / "cy")
     with Reader(sorter).open(path) as download:
-        found = {name: _files(own) for name, own in download.hand_ins.items()}
-    assert found["al"] == ["al.py"]
-    assert found["cy"] == "ex03.py is a link or a special file."
-    assert found["di"] == "di is a link or a special file."
+        found = {own.account.id: own.read() for own in download.hand_ins}
+    assert [list(own.files) for own in found.values()] == [["al.py"], ["bo.py"], ["notes.txt"], []]
+    assert "ex03.py is a link" in found["cy"].notes[0]
+    assert "di is a link" in found["di"].notes[0]
 
 
 @pytest.mark.parametrize(
@@ -322,4 +321,4 @@ def test_zip_names_without_the_unicode_mark(tmp_path, sorter, names, written, gi
         data = data.replace(f"{stand_in}/".encode(), f"{name}/".encode(written))
     (tmp_path / "class.zip").write_bytes(data)
     with Reader(sorter, encoding=given).open(tmp_path / "class.zip") as download:
-        assert sorted(download.hand_ins) == sorted(names)
+        assert sorted(own.account.id for own in download.hand_ins) == sorted(names)

@@ -1,7 +1,5 @@
 """Deadlines, penalties, extensions and adjustments."""
 
-from datetime import UTC, datetime
-
 import pytest
 from classes import command, copy_course, pretend_batch, results, scoring, set_policy, write
 
@@ -75,12 +73,16 @@ def test_a_late_mark_alone_costs_nothing_and_is_flagged(tmp_path, out, course):
         "2026-03-01 16:00 Europe/Berlin",
         "March 1, 2026 11pm",
         "2026/3/1 23:00 CST",
+        "1 March 2026 23:00",
+        "Sunday, March 1st, 2026 at 11:00 PM",
+        "20260301T230000",
         "2026年3月1日 23:00",
     ],
 )
 def test_deadlines_as_people_write_them(course, deadline):
     set_policy(course, f"policy:\n  time_zone: asia/shanghai\n  deadline: {deadline}")
-    assert rules_of(load_course(course)).deadlines["ex03"] == datetime(2026, 3, 1, 15, tzinfo=UTC)
+    deadline = rules_of(load_course(course)).deadlines["ex03"]
+    assert f"{deadline:%Y-%m-%d %H:%M %Z}" == "2026-03-01 15:00 UTC"
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,11 @@ def test_deadlines_as_people_write_them(course, deadline):
         ("{deadline: 2026-03-01 23:59:00}", "no time zone"),
         ("{deadline: 01/03/2026 10:00 UTC}", "several dates"),
         ("{deadline: March 1 10:00 UTC}", "several dates"),
+        ("{deadline: March 2026 10:31 UTC}", "several dates"),
+        ("{deadline: 1.3.26 10:00 UTC}", "several dates"),
+        ("{deadline: 10:00 UTC 01/03/2026}", "several dates"),
+        ("{carry_forward: 50}", "such as 0.5 or 50%"),
+        ("{attempts: first}", "attempts"),
         ("{deadline: 2026-02-30}", "not a date"),
         ("{deadline: 2026-03-01 10:00 CST}", "several zones"),
         ("{deadline: 2026-03-08 02:30, time_zone: America/New_York}", "clocks change"),

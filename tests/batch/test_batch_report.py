@@ -55,8 +55,8 @@ def test_what_the_class_got_wrong(page, report):
     assert page.locator(".alike a").all_inner_texts() == [HOSTILE, "bo"]
     assert page.locator(".rate > :last-child").all_inner_texts() == ["100%", "0%"]
     counts = [text.strip() for text in page.locator(".histogram .column").all_inner_texts()]
-    assert counts == ["1", "1", "", "", "", "2", "2", "", "", "1", "1"]
-    assert page.locator("#attention a").all_inner_texts() == ["ed", "flo", "hal", "gus"]
+    assert counts == ["1", "", "", "", "", "2", "2", "", "", "1", "1"]
+    assert page.locator("#attention a").all_inner_texts() == ["flo", "ed", "hal", "gus"]
     assert "memo.txt" in page.locator("#attention").inner_text()
 
 

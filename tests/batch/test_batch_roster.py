@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.classroom.gradebook.model import Student
-from grader.classroom.gradebook.people import Directory, Person
-from grader.classroom.sheets.roster import read_roster, with_roster
+from grader.classroom.gradebook.enrolment import holders_of
+from grader.classroom.gradebook.model import CANVAS, MOODLE, Account, Person, Student
+from grader.classroom.gradebook.people import Directory
+from grader.classroom.sheets.roster import read_roster
 from grader.core.errors import UsageError
 
 CLEAN = 'id,name\n007,"Núñez, José"\n8,Tove Berg\n'
@@ -28,12 +29,12 @@ CLEAN = 'id,name\n007,"Núñez, José"\n8,Tove Berg\n'
 def test_a_roster_however_it_was_saved(tmp_path, data):
     (tmp_path / "r.csv").write_bytes(data)
     expected = [Person(("007",), "Núñez, José"), Person(("8",), "Tove Berg")]
-    assert read_roster(tmp_path / "r.csv") == expected
+    assert read_roster(tmp_path / "r.csv")[0] == expected
 
 
 def test_a_roster_from_chinese_excel(tmp_path):
     (tmp_path / "r.csv").write_bytes("序号,学号,姓名\n1,2026001,李伟\n".encode("gbk"))
-    assert read_roster(tmp_path / "r.csv") == [Person(("2026001",), "李伟")]
+    assert read_roster(tmp_path / "r.csv")[0] == [Person(("2026001",), "李伟")]
 
 
 @pytest.mark.parametrize(
@@ -54,32 +55,29 @@ def test_an_unusable_roster_names_the_cause(tmp_path, text, cause):
         read_roster(tmp_path / "r.csv")
 
 
-def enrolled(students, roster):
-    return {s.id: (s.name, s.aliases, s.on_roster) for s in with_roster(students, roster)}
+def rows(roster, *accounts):
+    """The row of each account, by its id."""
+    accounts = [Account(own, name, (), platform, own + name) for own, name, platform in accounts]
+    return {a.id: holder.row for holder in holders_of(accounts, roster) for a in holder.accounts}
 
 
 def test_ids_match_despite_case_and_lost_zeros():
     roster = [Person(("7", "al"), "Al"), Person(("8", "bo"), "Bo"), Person(("9", "cy"), "Cy")]
-    assert enrolled([Student("007"), Student("BO"), Student("zed")], roster) == {
-        "007": ("Al", ("7", "al"), True),
-        "BO": ("Bo", ("8", "bo"), True),
-        "zed": ("", (), False),
-        "9": ("Cy", ("cy",), True),
-    }
+    found = rows(roster, *((own, "", "") for own in ("007", "BO", "zed", "al")))
+    assert found == {"007": 0, "al": 0, "BO": 1, "zed": None}
 
 
 def test_a_namesake_with_another_id_is_someone_else():
     roster = [Person(("1",), "Li Wei"), Person(("2",), "Tove Berg")]
-    found = enrolled([Student("3", "weili"), Student("2", "bergtove")], roster)
-    assert (found["3"][2], found["1"][0]) == (False, "Li Wei")
+    assert rows(roster, ("3", "weili", CANVAS), ("2", "bergtove", CANVAS)) == {"3": None, "2": 1}
 
 
 def test_names_serve_where_ids_are_of_another_kind_unless_they_repeat():
     roster = [Person(("2",), "Berg, Tove"), Person(("5",), "Kit Doyle")]
     roster += [Person(("6",), "Li Wei"), Person(("7",), "Li Wei")]
-    students = [Student("1", "Tove Berg"), Student("2", "Kit Doyle"), Student("3", "Li Wei")]
-    found = enrolled(students, roster)
-    assert [found[own][1:] for own in "123"] == [(("2",), True), (("5",), True), ((), False)]
+    names = {"1": "Tove Berg", "2": "Kit Doyle", "3": "Li Wei", "5": "Team Red"}
+    found = rows(roster, *((own, name, MOODLE) for own, name in names.items()))
+    assert found == {"1": 0, "2": 1, "3": None, "5": None}
 
 
 def test_a_repeated_name_asks_for_the_id():

@@ -1,103 +1,150 @@
 """Works out what each student has for each exercise, and which of it needs grading."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from grader.classroom.download.handin import HandIn
-from grader.classroom.gradebook.model import Slot, Student
-from grader.classroom.gradebook.store import Gradebook, digest
-from grader.core.codec import from_msgpack, to_msgpack
-from grader.core.errors import Unreadable, UsageError
-from grader.core.submission import Submission
+from grader.classroom.batch.attempts import Candidate, candidate_in, competing
+from grader.classroom.batch.contents import StoredContents
+from grader.classroom.gradebook.events import Attempt, Batch, Plan, Received, Result
+from grader.classroom.gradebook.history import History
+from grader.classroom.gradebook.model import HandInId, Student
+from grader.classroom.gradebook.store import Gradebook, digest, round_seed
+from grader.core.phrase import NO_MESSAGE, Message
 from grader.course.course import Course
-from grader.course.exercise import Exercise
-from grader.course.fingerprint import fingerprint
-from grader.intake.contents import Contents, digests_of
-from grader.intake.sorting import ExerciseWork, Sorter
+from grader.course.dates import time_zone
+from grader.intake.sorting import ExerciseWork
 from grader.judging.jobs import Job
 
-_MAX_FILES_LISTED = 20
+ON_A_CLUSTER = "unknown"  # in place of a digest of the installed libraries
 
 
-@dataclass
+class Due(NamedTuple):
+    exercise: str
+    attempt: Attempt
+
+
+def installed_libraries() -> str:
+    """A digest that changes when a package is installed or removed."""
+    changed = []
+    for folder in filter(None, sys.path):
+        with suppress(OSError):
+            changed.append(os.stat(folder).st_mtime_ns)
+    return digest(changed)
+
+
 class Planner:
-    """Holds one student's files at a time. What they define is remembered in the gradebook."""
+    """Holds one student's hand-ins at a time."""
 
-    book: Gradebook
-    course: Course
-    sorter: Sorter
-    hand_ins: dict[str, HandIn]
+    def __init__(
+        self, book: Gradebook, batch: Batch, course: Course, contents: StoredContents
+    ) -> None:
+        self._book = book
+        self._batch = batch
+        self._contents = contents
+        self._zone = time_zone(batch.time_zone) if batch.time_zone else None
+        # An exercise that has left the course keeps the results that it has.
+        self._folders = {e.id: e.folder.name for e in course.exercises if e.id in batch.conditions}
+        self._stamp = digest(contents.stamp, batch.conditions, batch.time_zone)
 
-    def __post_init__(self) -> None:
-        self._stamps: dict[str, str] = {}
-        self._rules = digest(self.sorter.vocabulary, fingerprint(self.course.exercises[0]))
+    @cached_property
+    def _seed(self) -> int:
+        return self._book.seed()
 
-    def survey(self, wanted: Sequence[Exercise]) -> list[Exercise]:
-        """Read every submission. Returns `wanted`, or else the exercises that anyone handed in."""
-        worked_on: set[str] = set()
-        for student, hand_in in self.hand_ins.items():
-            contents = self._survey(student, hand_in)
-            if not wanted:
-                worked_on |= self.sorter.handed_in(contents)
-        if not (wanted or worked_on):
-            worked_on = {e for s in self.hand_ins for e in self.sorter.touched(self._contents(s))}
-        if not (wanted or worked_on):
-            raise UsageError("No file shows which exercise it is for. Name it with --exercise.")
-        return [e for e in self.course.exercises if e in wanted or e.id in worked_on]
+    def update(self, student: Student, libraries: str) -> list[Due]:
+        """Record the student's plan if it has changed. Returns what has to be graded."""
+        history = History(self._book, student)
+        hand_ins = self._hand_ins(student)
+        stamp = digest(self._stamp, list(hand_ins.items()))
+        plan = history.plan
+        if plan.stamp != stamp:
+            plan = Plan(stamp=stamp, attempts=plan.attempts | self._attempts(hand_ins))
+            self._book.add(student.key, plan)
+        due = {
+            attempt.key: Due(exercise, attempt)
+            for exercise in self._folders
+            for attempt in plan.attempts[exercise]
+            if attempt.is_stored and _is_due(history.results.get(attempt.key), libraries)
+        }
+        return list(due.values())
 
-    def _survey(self, student: str, hand_in: HandIn) -> Contents:
-        submission, problem = _read(hand_in)
-        files = submission and (digests_of(submission), submission.answer, submission.notes)
-        stamp = self._stamps[student] = digest(self._rules, files, problem)
-        if known := self.book.memo(f"contents/{student}", stamp):
-            return from_msgpack(known, Contents)
-        contents = self.sorter.contents(submission) if submission else Contents(problem=problem)
-        self.book.note(f"contents/{student}", stamp, to_msgpack(contents))
-        return contents
+    def _hand_ins(self, student: Student) -> dict[HandInId, Received]:
+        """In the order that they were added."""
+        found = {
+            HandInId(account.key, number): hand_in
+            for account in student.accounts
+            for number, hand_in in self._book.hand_ins(account.key).items()
+        }
+        found |= {own: self._hand_in(own) for own in student.group_work}
+        return dict(sorted(found.items(), key=lambda pair: (pair[1].round, pair[0].number)))
 
-    def _contents(self, student: str) -> Contents:
-        known = self.book.memo(f"contents/{student}", self._stamps.get(student, ""))
-        return from_msgpack(known, Contents) if known else Contents()
+    def _hand_in(self, own: HandInId) -> Received:
+        return self._book.hand_ins(own.account)[own.number]
 
-    def with_slots(self, student: Student, conditions: dict[str, str]) -> Student:
-        """`conditions` has a digest for each exercise, of all but the submission."""
-        contents = self._contents(student.id)
-        hand_in = self.hand_ins.get(student.id) or HandIn(student)
-        slots = {}
-        for exercise, share in self.sorter.work_by_exercise(contents, conditions).items():
-            files = [contents.digests[path] for path in share.files]
-            key = digest(conditions[exercise], share, files, contents.notes if files else ())
-            slots[exercise] = Slot(key, hand_in.time_of(share.answers))
-        paths = tuple(item.path or item.name for _, item in hand_in.parts[:_MAX_FILES_LISTED])
-        return replace(student, slots=slots, files=paths)
+    def _works(self, hand_in: Received) -> dict[str, ExerciseWork]:
+        return self._contents.sorter.work_by_exercise(self._contents.of(hand_in), self._folders)
 
-    def due(self, student: Student) -> list[str]:
-        """The exercises with no result yet, an outdated one, or one to be tried again."""
-        results = self.book.results(student.id)
-        return [
-            exercise
-            for exercise, slot in student.slots.items()
-            if not ((old := results.get(exercise)) and old.key == slot.key and old.is_settled)
-        ]
+    def _attempts(self, hand_ins: dict[HandInId, Received]) -> dict[str, list[Attempt]]:
+        candidates: dict[str, list[Candidate]] = {exercise: [] for exercise in self._folders}
+        for own, hand_in in hand_ins.items():
+            for exercise, candidate in self._candidates(own, hand_in):
+                candidates[exercise].append(candidate)
+        attempts = {}
+        for exercise, own_candidates in candidates.items():
+            chosen = competing(own_candidates) or [Attempt(key="")]
+            attempts[exercise] = [self._with_key(exercise, attempt) for attempt in chosen]
+        return attempts
 
-    def jobs(self, student: Student, seed: int) -> Iterator[tuple[ExerciseWork, Job]]:
-        shares = self.sorter.work_by_exercise(self._contents(student.id), student.slots)
-        submission, _ = _read(self.hand_ins.get(student.id) or HandIn(student))
-        for exercise in self.due(student):
-            share, own = shares[exercise], None
-            if share.files:
-                if not submission or not submission.files.keys() >= set(share.files):
-                    raise UsageError(f"The files of {student.label} changed during the run.")
-                own = replace(submission, files={p: submission.files[p] for p in share.files})
-            folder = self.course.exercise(exercise).folder.name
-            unreadable = share.message if share.is_unreadable else ""
-            yield share, Job(exercise=folder, submission=own, unreadable=unreadable, seed=seed)
+    def _candidates(self, own: HandInId, hand_in: Received) -> Iterator[tuple[str, Candidate]]:
+        if hand_in.migrated is not None:
+            for exercise, attempt in hand_in.migrated.items():
+                if exercise in self._folders:
+                    yield exercise, Candidate(attempt, is_plain=True, is_expected=True)
+            return
+        contents = self._contents.of(hand_in)
+        works = self._contents.sorter.work_by_exercise(contents, self._folders)
+        for exercise in self._folders:
+            candidate = candidate_in(own, hand_in, contents, works, exercise, self._zone)
+            if candidate:
+                yield exercise, candidate
+
+    def _with_key(self, exercise: str, attempt: Attempt) -> Attempt:
+        conditions = self._batch.conditions[exercise]
+        key = attempt.key or digest(exercise, conditions, attempt.work, attempt.round)
+        return replace(attempt, key=key)
+
+    def job(self, student: Student, due: Due) -> tuple[Job, Message]:
+        """With what to say if the exercise is missing."""
+        job = Job(
+            exercise=self._folders[due.exercise],
+            submission=None,
+            seed=round_seed(self._seed, due.attempt.round),
+        )
+        if due.attempt.hand_in is None:
+            stored = [each for each in self._hand_ins(student).values() if each.migrated is None]
+            if not (stored and stored[-1].files):
+                return job, NO_MESSAGE
+            return job, self._works(stored[-1])[due.exercise].message
+        hand_in = self._hand_in(due.attempt.hand_in)
+        work = self._works(hand_in)[due.exercise]
+        if work.is_unreadable:
+            job = replace(job, unreadable=work.message)
+        elif work.files:
+            job = replace(job, submission=self._book.submission(hand_in, work.files))
+        return job, work.message
 
 
-def _read(hand_in: HandIn) -> tuple[Submission | None, str]:
-    try:
-        return hand_in.read(), ""
-    except Unreadable as error:
-        return None, str(error)
+def is_unfinished(result: Result) -> bool:
+    """Whether the grader or its machine failed, so that another try may do better."""
+    return result.status == "ungraded" or not result.repeatable
+
+
+def _is_due(result: Result | None, libraries: str) -> bool:
+    if result is None or is_unfinished(result):
+        return True
+    return bool(result.libraries) and (libraries == ON_A_CLUSTER or libraries != result.libraries)

@@ -1,30 +1,31 @@
-"""One `grade batch`: plan, grade what is due, store each result at once, and publish."""
+"""One `grade batch`: add the download, grade what is due, store each result at once, publish."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from grader.classroom.batch.plan import Planner
+from grader.classroom.batch import plan
+from grader.classroom.batch.plan import Due, Planner
 from grader.classroom.batch.publish import Publisher
-from grader.classroom.download.layout import Reader
-from grader.classroom.download.model import Download
-from grader.classroom.gradebook.ledger import Ledger
-from grader.classroom.gradebook.model import Batch, Move, Student
-from grader.classroom.gradebook.store import Gradebook, digest
-from grader.classroom.sheets.roster import with_roster
+from grader.classroom.batch.update import Order, Update
+from grader.classroom.gradebook.attention import Overview
+from grader.classroom.gradebook.ledger import Ledger, open_ledger
+from grader.classroom.gradebook.model import Student
+from grader.classroom.gradebook.moves import recorded_standing
+from grader.classroom.gradebook.opening import only_batch_in
+from grader.classroom.gradebook.store import Gradebook
+from grader.core.errors import UsageError
+from grader.core.phrase import Message
 from grader.core.record import Record
-from grader.course.course import Course
-from grader.course.exercise import Exercise
-from grader.course.fingerprint import fingerprint
-from grader.judging.jobs import Job, Settings, Started
+from grader.judging.jobs import Job, Started
 
 Tag = TypeVar("Tag")
-ATTEMPTS = 2  # in one run, for a grader fault or a wall-clock timeout
+TRIES = 2  # in one run, for a fault of the grader or its machine
 
 
 class Judges(Protocol):
@@ -37,106 +38,97 @@ class Judges(Protocol):
 
 class Outcome(NamedTuple):
     ledger: Ledger
-    graded: int  # results that were not taken from the gradebook
-    moves: list[Move]
+    overview: Overview
+    graded: int  # how many grades rest on a result that is new
+    remarks: list[str]  # on this run alone
 
 
-@dataclass(frozen=True)
-class Order:
-    course: Course
-    exercises: Sequence[Exercise]  # none means every one that was handed in
-    path: Path
-    reader: Reader
-    settings: Settings
+@dataclass
+class _Run:
+    order: Order
+    book: Gradebook
     open_judges: Callable[[], AbstractContextManager[Judges]]
-    seed: int | None = None
+    show_progress: Callable[[int, int], None]
+    stack: ExitStack
+    done: int = 0
 
+    @cached_property
+    def _started(self) -> tuple[Judges, Started]:
+        """The judges are not started at all if nothing is due."""
+        judges = self.stack.enter_context(self.open_judges())
+        return judges, judges.environment()
 
-def run_batch(order: Order, book: Gradebook, show_progress: Callable[[int, int], None]) -> Outcome:
-    graded = _grade(order, book, show_progress)
-    moves = book.close_run()
-    ledger = Ledger(book, order.course)
-    Publisher(ledger).write_all()
-    return Outcome(ledger, graded, moves)
-
-
-def _grade(order: Order, book: Gradebook, show_progress: Callable[[int, int], None]) -> int:
-    with ExitStack() as stack:
-        own_files = [Path(path) for path in order.settings.private]
-        download = stack.enter_context(order.reader.open(order.path, own_files))
-        planner = Planner(book, order.course, order.reader.sorter, download.hand_ins)
-
-        @cache
-        def judges() -> tuple[Judges, Started]:
-            """Not started at all if nothing is due."""
-            opened = stack.enter_context(order.open_judges())
-            return opened, opened.environment()
-
-        # A refusal, for want of a sandbox say, leaves the gradebook as it was.
-        with book.transaction():
-            exercises = planner.survey(order.exercises)
-            device = (
-                judges()[1].device if order.settings.device == "auto" else order.settings.device
-            )
-            seed = book.seed(order.seed)
-            conditions = {
-                e.id: digest(fingerprint(e), seed, device, order.settings.sandbox)
-                for e in exercises
-            }
-            _enrol(order, book, download, exercises, lambda s: planner.with_slots(s, conditions))
-            ledger = Ledger(book, order.course)
-            due = {s.id: count for s in ledger.students if (count := len(planner.due(s)))}
-            graded = sum(due.values())
+    def run(self) -> Outcome:
+        update = Update(self.order, self.book)
+        # A refusal, for want of a sandbox say, then leaves the grades as they were.
+        if update.may_need_grading() or self.order.settings.device == "auto":
+            device = self._started[1].device
+        else:
+            device = self.order.settings.device
+        libraries = plan.ON_A_CLUSTER if self.order.is_on_cluster else plan.installed_libraries()
+        with self.book.transaction():
+            _record_migrated_grades(self.book, self.order)
+            batch = update.record(device)
+            ledger = Ledger(self.book, batch, self.order.course)
+            planner = Planner(self.book, batch, self.order.course, update.contents)
+            due = [(s, each) for s in ledger.students for each in planner.update(s, libraries)]
+            publisher = Publisher(ledger)
             if due:
-                judges()
+                publisher.withdraw_uploads()
+        graded = len({(student.id, each.exercise) for student, each in due})
+        for _ in range(TRIES):
+            if due:
+                due = self._grade(due, planner, publisher, libraries)
+        self.stack.close()
+        overview = publisher.write_all()
+        return Outcome(ledger, overview, graded, update.remarks + publisher.remarks)
 
-        publisher = Publisher(ledger)
-        done = 0
-        for _ in range(ATTEMPTS):
-            if not due:
-                break
-            total = done + sum(due.values())
-            show_progress(done, total)
-            students = [student for student in ledger.students if student.id in due]
-            jobs = (
-                ((student, share.message), job)
-                for student in students
-                for share, job in planner.jobs(student, seed)
-            )
-            for (student, message), record in judges()[0].grade_all(jobs):
-                if record.status == "missing" and message:
-                    record = replace(record, message=message)
-                book.store(student.id, student.slots[record.exercise].key, record)
-                due[student.id] -= 1
-                if not due[student.id]:
-                    publisher.write_pages(ledger.standing(student))
-                show_progress(done := done + 1, total)
-            due = {s.id: count for s in students if (count := len(planner.due(s)))}
-    return graded
+    def _grade(
+        self, due: list[tuple[Student, Due]], planner: Planner, publisher: Publisher, libraries: str
+    ) -> list[tuple[Student, Due]]:
+        """Returns what is to be tried again."""
+
+        def jobs() -> Iterator[tuple[tuple[Student, Due, Message], Job]]:
+            for student, each in due:
+                job, why_missing = planner.job(student, each)
+                yield (student, each, why_missing), job
+
+        waiting = Counter(student.id for student, _ in due)
+        total = self.done + len(due)
+        self.show_progress(self.done, total)
+        again = []
+        for (student, each, why_missing), record in self._started[0].grade_all(jobs()):
+            if record.status == "missing" and why_missing:
+                record = replace(record, message=why_missing)
+            result = self.book.add_result(student.key, each.attempt.key, record, libraries)
+            if plan.is_unfinished(result):
+                again.append((student, each))
+            else:
+                waiting[student.id] -= 1
+            if not waiting[student.id]:
+                publisher.write_student(student)
+            self.done += 1
+            self.show_progress(self.done, total)
+        return again
 
 
-def _enrol(
+def run_batch(
     order: Order,
     book: Gradebook,
-    download: Download,
-    exercises: Sequence[Exercise],
-    with_slots: Callable[[Student], Student],
-) -> None:
-    students = [hand_in.student for hand_in in download.hand_ins.values()]
-    if order.reader.roster:
-        students = with_roster(students, order.reader.roster)
-    titles = {exercise.id: exercise.manifest.title for exercise in exercises}
-    notices = list(download.notices)
-    earlier_students, earlier_exercises = book.ever_graded()
-    for kind, gone in [
-        ("students", earlier_students - {student.id for student in students}),
-        ("exercises", earlier_exercises - titles.keys()),
-    ]:
-        if gone:
-            listed = ", ".join(sorted(gone)[:10]) + (", ..." if len(gone) > 10 else "")
-            notices.append(
-                f"Some {kind} of an earlier run are not in this one: {listed}. Their results and "
-                "adjustments stay in the gradebook, and are left out of the reports."
-            )
-    batch = Batch(str(order.course.root), download.layout, titles, download.strays, notices)
-    book.enrol(batch, map(with_slots, students))
+    open_judges: Callable[[], AbstractContextManager[Judges]],
+    show_progress: Callable[[int, int], None],
+) -> Outcome:
+    with only_batch_in(book.folder), ExitStack() as stack:
+        return _Run(order, book, open_judges, show_progress, stack).run()
+
+
+def _record_migrated_grades(book: Gradebook, order: Order) -> None:
+    """Format 1 did not keep final grades, so note them before anything can move them."""
+    batch = book.batch()
+    if not (batch and batch.is_migrated):
+        return
+    ledger = Ledger(book, batch, order.course)
+    with suppress(UsageError):  # the old course is gone, and the one named takes its place
+        ledger = open_ledger(book)
+    for student in ledger.students:
+        recorded_standing(ledger, student)

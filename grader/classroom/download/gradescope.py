@@ -9,7 +9,8 @@ import yaml
 from msgspec.structs import replace
 
 from grader.classroom.download.model import Download
-from grader.classroom.gradebook.model import Stray, Student
+from grader.classroom.gradebook.events import Stray
+from grader.classroom.gradebook.model import GRADESCOPE, Account
 from grader.core.errors import UsageError
 from grader.intake.tree import Item
 
@@ -21,7 +22,7 @@ def read_gradescope(entries: list[Item], zone: tzinfo | None) -> Download | None
     index = next((entry for entry in entries if entry.name == _INDEX), None)
     if index is None:
         return None
-    download = Download("Gradescope", zone)
+    download = Download(GRADESCOPE, zone)
     records = _records(index)
     attempts = []
     for item in entries:
@@ -29,26 +30,17 @@ def read_gradescope(entries: list[Item], zone: tzinfo | None) -> Download | None
         submitters = [_plain_keys(person) for person in record.get("submitters") or ()]
         moment = download.read_time(str(record.get("created_at", "")), item.path)
         students = [student for person in submitters if (student := _submitter(person))]
-        attempts += [(student, moment, "", item) for student in students]
+        attempts += [(student, moment, item) for student in students]
         if not students and item is not index:
             download.strays.append(Stray(item.path))
     # Students type their own number, so two of them can have the same.
     emails: dict[str, set[str]] = defaultdict(set)
     for student, *_ in attempts:
         emails[student.id].update(student.aliases)
-    download.add_latest(
-        [
-            (
-                replace(s, id=s.aliases[0], aliases=())
-                if s.aliases and len(emails[s.id]) > 1
-                else s,
-                moment,
-                name,
-                item,
-            )
-            for s, moment, name, item in attempts
-        ]
-    )
+    for student, moment, item in attempts:
+        if student.aliases and len(emails[student.id]) > 1:
+            student = replace(student, id=student.aliases[0], aliases=())
+        download.add(student, "", item, moment)
     download.strays += [Stray(name, f"is in {_INDEX} only") for name in records]
     return download
 
@@ -80,7 +72,8 @@ def _plain_keys(mapping: object) -> dict[str, Any]:
     return {key.lstrip(":"): value for key, value in items if value not in ("", "~", "null")}
 
 
-def _submitter(person: dict[str, Any]) -> Student | None:
+def _submitter(person: dict[str, Any]) -> Account | None:
     number, email, name = (str(person.get(key, "")).strip() for key in ("sid", "email", "name"))
     own = number or email or name
-    return Student(own, name, (email,) if number and email else ()) if own else None
+    aliases = (email,) if number and email else ()
+    return Account(own, name, aliases, GRADESCOPE) if own else None

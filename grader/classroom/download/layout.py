@@ -11,16 +11,17 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from grader.classroom.download.handin import HandIn
 from grader.classroom.download.model import Download, may_be_work, stem_of
 from grader.classroom.download.pattern import read_pattern
 from grader.classroom.download.platforms import read_platform
-from grader.classroom.gradebook.model import Stray, Student
-from grader.classroom.gradebook.people import Person, plain_id, spellings
+from grader.classroom.gradebook.events import Stray
+from grader.classroom.gradebook.model import Account, Person
+from grader.classroom.gradebook.people import plain_id, spellings
 from grader.core import limits
 from grader.core.errors import Unreadable, UsageError
+from grader.intake.read import read_parts
 from grader.intake.sorting import Sorter
-from grader.intake.tree import Item, open_folder, open_zip
+from grader.intake.tree import Item, open_path, open_zip
 from grader.source.paths import is_zip
 
 _WRAPPER = re.compile(
@@ -45,7 +46,7 @@ class Reader:
             if not (path.is_dir() or path.is_file()) or not os.access(path, os.R_OK):
                 raise UsageError(f"{path} is not a folder or a zip that can be read.")
             if path.is_dir():
-                root = open_folder(path, left_out, self.encoding)
+                root = open_path(path, left_out, self.encoding)
             else:
                 stream = files.enter_context(path.open("rb"))
                 packed = open_zip(stream, "", path.stem, self.encoding)
@@ -85,7 +86,8 @@ class Reader:
         found = read_pattern(folder, self.pattern, self.zone)
         # A loose pattern such as {student} matches a wrapping folder too.
         inner = _only_folder(folder)
-        if found and len(found.hand_ins) == 1 and inner and _WRAPPER.search(inner.name):
+        senders = {each.account.id for each in found.hand_ins} if found else ()
+        if len(senders) == 1 and inner and _WRAPPER.search(inner.name):
             return None if read_pattern(inner, self.pattern, self.zone) else found
         return found
 
@@ -114,7 +116,7 @@ class Reader:
 
     def _read_single(self, root: Item) -> Download:
         download = Download("one student's work")
-        download.add(Student(root.name), "", root)
+        download.add(Account(root.name), "", root)
         self._refuse_groups([entry for entry in root.children() if may_be_work(entry)])
         return download
 
@@ -123,13 +125,13 @@ class Reader:
         entries = folder.children()
         work = [entry for entry in entries if may_be_work(entry)]
         self._refuse_groups(work)
-        students = {self._whose(entry) for entry in work}
+        students = {self._whose(entry).casefold() for entry in work}
         for entry in entries:
             owner = self._whose(entry)
             # Such as dave.pdf, which is dave's if we know of a dave.
-            is_known = owner in students or self._is_enrolled(owner)
+            is_known = owner.casefold() in students or self._is_enrolled(owner)
             if owner and is_known and not entry.name.startswith("."):
-                download.add(Student(owner), "", entry)
+                download.add(Account(owner), "", entry)
             else:
                 download.strays.append(Stray(entry.path))
         return download
@@ -166,15 +168,11 @@ class Reader:
 
     def _whose(self, entry: Item) -> str:
         """Empty if it is named for an exercise and for nobody."""
-        rest = self.sorter.without_exercise(stem_of(entry))
+        rest = self.sorter.names.without_exercise(stem_of(entry))
         return entry.name if rest and entry.is_folder else rest
 
     def _touched(self, entry: Item) -> set[str]:
-        try:
-            submission = HandIn(Student(""), [("", entry)]).read()
-        except Unreadable:
-            return set()
-        return self.sorter.touched(self.sorter.contents(submission)) if submission else set()
+        return self.sorter.touched(self.sorter.contents(read_parts([("", entry)])))
 
     def _is_enrolled(self, name: str) -> bool:
         return bool(self.roster) and not self._enrolled.isdisjoint(

@@ -1,61 +1,60 @@
 """A download, as the reader of its layout puts it together."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 
 from grader.classroom.download.handin import HandIn
-from grader.classroom.gradebook.model import Stray, Student
+from grader.classroom.gradebook.events import Stray
+from grader.classroom.gradebook.model import Account
 from grader.core.errors import UsageError
-from grader.course.policy import parse_moment
+from grader.course.dates import parse_moment
 from grader.intake.tree import Item
 from grader.source.paths import is_code, is_zip
 
-_NEVER = datetime(1, 1, 2, tzinfo=UTC)
 _NO_ZONE = "The download's times name no zone, so they cannot show lateness. Give --time-zone."
+
+
+def identity_of(account: Account) -> tuple[str, str, str]:
+    """Equal for the same sender, in one download or in several.
+
+    On a platform the name counts too, since a group can have the number of a person.
+    """
+    if account.platform:
+        return account.platform, account.id, account.name
+    return "", unicodedata.normalize("NFC", account.id).casefold(), ""
 
 
 @dataclass
 class Download:
     layout: str
     zone: tzinfo | None = None  # of times that do not name theirs
-    hand_ins: dict[str, HandIn] = field(default_factory=dict)
     strays: list[Stray] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    _hand_ins: dict[object, HandIn] = field(default_factory=dict)
 
-    def add(self, student: Student, name: str, item: Item) -> HandIn:
-        hand_in = self.hand_ins.setdefault(student.id, HandIn(student))
+    @property
+    def hand_ins(self) -> list[HandIn]:
+        return list(self._hand_ins.values())
+
+    def add(self, account: Account, name: str, item: Item, time: datetime | None = None) -> HandIn:
+        """Items of one sender make one hand-in, or with times, one for each attempt."""
+        hand_in = self._hand_ins.setdefault((identity_of(account), time), HandIn(account))
         hand_in.parts.append((name, item))
+        if time:
+            hand_in.times[""] = time
         return hand_in
-
-    def add_latest(self, attempts: list[tuple[Student, datetime | None, str, Item]]) -> None:
-        """Of each student's attempts, only the last is graded."""
-        latest: dict[str, datetime] = {}
-        for student, moment, _, _ in attempts:
-            latest[student.id] = max(_rank(moment), latest.get(student.id, _NEVER))
-        for student, moment, name, item in attempts:
-            if _rank(moment) < latest[student.id]:
-                self.strays.append(Stray(item.path, f"an earlier attempt of {student.label}"))
-            else:
-                self.set_time(self.add(student, name, item), "", moment)
 
     def read_time(self, text: str, owner: str) -> datetime | None:
         try:
-            return parse_moment(text, self.zone) if text.strip() else None
+            moment = parse_moment(text, self.zone) if text.strip() else None
         except (ValueError, UsageError) as error:
             self.notices.append(f"The time of {owner} is not used: {str(error)[:300]}")
             return None
-
-    def set_time(self, hand_in: HandIn, folder: str, moment: datetime | None) -> None:
-        if moment and moment.tzinfo:
-            hand_in.times[folder] = moment.astimezone(UTC)
-        elif moment and _NO_ZONE not in self.notices:
+        if moment and not (moment.tzinfo or self.zone) and _NO_ZONE not in self.notices:
             self.notices.append(_NO_ZONE)
-
-
-def _rank(moment: datetime | None) -> datetime:
-    """Times without a zone still show which came last."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC) if moment else _NEVER
+        return moment
 
 
 def may_be_work(item: Item) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from grader.classroom.download.model import Download, stem_of
-from grader.classroom.gradebook.model import Stray, Student
+from grader.classroom.gradebook.events import Stray
+from grader.classroom.gradebook.model import Account
 from grader.core.errors import UsageError
 from grader.intake.tree import Item
 
@@ -15,16 +16,14 @@ _FIELDS = ("student", "name", "time", "file")
 def read_pattern(folder: Item, pattern: str, zone: tzinfo | None) -> Download | None:
     """None if nothing in `folder` matches."""
     download = Download(f"the pattern {pattern}", zone)
-    attempts = []
     for item, fields in _matches(folder, _compile(pattern), {}, download.strays):
         moment = download.read_time(fields.get("time", ""), item.path)
         if "time" in fields and moment is None:
             raise UsageError(f"{download.notices[-1]} Correct {{time}} in --pattern.")
         # The folders above, which may be named for an exercise, keep equal names apart.
         name = fields.get("file") or item.path.removeprefix(folder.path).lstrip("/")
-        attempts.append((Student(fields["student"], fields.get("name", "")), moment, name, item))
-    download.add_latest(attempts)
-    return download if attempts else None
+        download.add(Account(fields["student"], fields.get("name", "")), name, item, moment)
+    return download if download.hand_ins else None
 
 
 def _compile(pattern: str) -> list[re.Pattern[str]]:

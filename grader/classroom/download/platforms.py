@@ -1,14 +1,18 @@
 """The layouts that learning platforms write. Each reader gives None for any other layout."""
 
+import posixpath
 import re
 from collections import defaultdict
 from datetime import tzinfo
 
 from grader.classroom.download.gradescope import read_gradescope
+from grader.classroom.download.handin import TIMESTAMP
 from grader.classroom.download.model import Download, may_be_work
-from grader.classroom.gradebook.model import Stray, Student
+from grader.classroom.gradebook.events import Stray
+from grader.classroom.gradebook.model import CANVAS, MOODLE, Account
 from grader.core.errors import Unreadable
 from grader.intake.tree import Item
+from grader.source.paths import is_code, is_zip
 
 _CANVAS = re.compile(
     r"(?:(?P<early>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<name>.*?)(?P<late>_(?i:late))?"
@@ -32,7 +36,7 @@ def read_platform(folder: Item, entries: list[Item], zone: tzinfo | None) -> Dow
 
 
 def _canvas(entries: list[Item]) -> Download | None:
-    download = Download("Canvas")
+    download = Download(CANVAS)
     uploads = defaultdict(list)
     others = 0
     for item in entries:
@@ -46,33 +50,47 @@ def _canvas(entries: list[Item]) -> Download | None:
     if is_shared or len(uploads) < max(others, 1):
         return None
     for student_id, own in uploads.items():
-        first = own[0][0]
-        student = Student(
-            student_id,
-            first["name"] or "",
-            upload=f"{first.string[: first.start('file')]}feedback.html" if first["file"] else "",
-            marked_late=any(found["late"] or found["early"] for found, _ in own),
-        )
+        account = Account(student_id, own[0][0]["name"] or "", platform=CANVAS)
         names = [found["file"] or f"{found['typed']}.html" for found, _ in own]
         # Canvas renames a second upload of utils.py to utils-1.py, which breaks its import.
         originals = [_CANVAS_CLASH.sub("", name) for name in names]
         for name, original, (_, item) in zip(names, originals, own, strict=True):
             is_safe = len(own) > 1 and originals.count(original) == 1
-            download.add(student, original if is_safe else name, item)
+            hand_in = download.add(account, original if is_safe else name, item)
+        hand_in.marked_late = any(found["late"] or found["early"] for found, _ in own)
+        hand_in.upload = _canvas_upload([found for found, _ in own if found["file"]])
     return download
 
 
+def _canvas_upload(files: list[re.Match[str]]) -> str:
+    """Canvas names feedback after the file that it answers, so it must be of that file's type."""
+    usable = [found for found in files if is_code(found["file"]) or is_zip(found["file"])]
+    if not files:
+        return ""
+    chosen = (usable or files)[0]
+    ending = posixpath.splitext(chosen["file"])[1]
+    return f"{chosen.string[: chosen.start('file')]}feedback{ending}"
+
+
 def _moodle(entries: list[Item]) -> Download | None:
-    download = Download("Moodle")
-    for item in entries:
-        if found := _MOODLE.fullmatch(item.name):
-            folder = f"{found['name']}_{found['id']}_assignsubmission_file"
-            folder = item.name if item.is_folder and found["kind"] == "file" else folder
-            name = found["name"].strip()
-            student = Student(found["id"] or name, name, upload=f"{folder}/feedback.html")
-            download.add(student, found["file"], item)
-        else:
+    download = Download(MOODLE)
+    matches = {item: _MOODLE.fullmatch(item.name) for item in entries}
+    senders = {(found["id"], found["name"]) for found in matches.values() if found}
+    # With anonymous marking everyone is called "Participant", in the site's language.
+    is_anonymous = len(senders) > 2 and len({name for _, name in senders}) == 1
+    for item, found in matches.items():
+        if not found:
             download.strays.append(Stray(item.path))
+            continue
+        name = found["name"].strip()
+        if found["id"] and (is_anonymous or name == "Participant"):
+            name = ""
+        account = Account(found["id"] or name, name, platform=MOODLE)
+        folder = f"{found['name']}_{found['id']}_assignsubmission_file"
+        if item.is_folder and found["kind"] == "file":
+            folder = item.name
+        hand_in = download.add(account, found["file"], item)
+        hand_in.upload = hand_in.upload or f"{folder}/feedback.html"
     return download if download.hand_ins else None
 
 
@@ -93,10 +111,11 @@ def _nbgrader(folder: Item, entries: list[Item], zone: tzinfo | None) -> Downloa
         if not (item.is_folder and may_be_work(item)):
             download.strays.append(Stray(item.path))
             continue
-        hand_in = download.add(Student(item.name), "", item)
+        hand_in = download.add(Account(item.name), "", item)
         for assignment, text in _timestamps(item).items():
             moment = download.read_time(text, f"{item.path}/{assignment}")
-            download.set_time(hand_in, assignment, moment)
+            if moment:
+                hand_in.times[assignment] = moment
     return download if download.hand_ins else None
 
 
@@ -106,7 +125,7 @@ def _timestamps(student: Item) -> dict[str, str]:
             assignment.name: file.read()[:200].decode("utf-8-sig", "replace")
             for assignment in student.children()
             for file in assignment.children()
-            if file.name == "timestamp.txt" and not file.is_folder
+            if file.name == TIMESTAMP and not file.is_folder
         }
     except Unreadable:
         return {}  # it is reported when the student's files are read

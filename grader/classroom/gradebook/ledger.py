@@ -1,67 +1,29 @@
-"""Grades, derived afresh from raw results, the course's policy and manual adjustments."""
+"""The class's grades, worked out afresh from the recorded events and the course's policy."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.gradebook.model import Adjustment, Student
+from grader.classroom.gradebook.events import Acceptance, Adjustment, Attempt, Batch, Export
+from grader.classroom.gradebook.grades import (
+    Grade,
+    Scored,
+    Standing,
+    counted_attempt,
+    score_attempt,
+)
+from grader.classroom.gradebook.history import History
+from grader.classroom.gradebook.model import Student
 from grader.classroom.gradebook.people import Directory
-from grader.classroom.gradebook.store import Gradebook
+from grader.classroom.gradebook.store import CLASS, Gradebook
 from grader.core.errors import UsageError
-from grader.core.phrase import verbatim
-from grader.core.record import Record, RecordStatus
-from grader.course.course import Course, find_course
+from grader.core.record import Record
+from grader.core.wording.classroom import Pending
+from grader.course.course import COURSE_FILE, Course, builtin_root, find_course, load_course
 from grader.course.policy import Policy, Rules, read_rules
-
-# Empty where there is no deadline or no work. "marked late" and "unknown" carry no penalty.
-Timing = Literal["", "on time", "late", "marked late", "unknown"]
-
-
-class Grade(Struct, frozen=True, kw_only=True):
-    exercise: str
-    status: RecordStatus
-    raw_score: float | None
-    max_score: float
-    final_score: float | None  # None while there is no grade, which is not a zero
-    timing: Timing = ""
-    days_late: int = 0
-    late_penalty: float = 0.0  # in points
-    adjustment: Adjustment | None = None
-    repeatable: bool = True
-    record_digest: str = ""  # empty while the result is still to come
-
-    @property
-    def is_manual(self) -> bool:
-        return self.adjustment is not None and self.adjustment.score is not None
-
-
-class Standing(Struct, frozen=True):
-    student: Student
-    grades: list[Grade]
-
-    def grade(self, exercise: str) -> Grade:
-        return next(grade for grade in self.grades if grade.exercise == exercise)
-
-    @property
-    def total(self) -> float | None:
-        scores = [grade.final_score for grade in self.grades if grade.final_score is not None]
-        return round(sum(scores), 2) if len(scores) == len(self.grades) else None
-
-    @property
-    def max_total(self) -> float:
-        return round(sum(grade.max_score for grade in self.grades), 2)
-
-
-def portion(points: float, part: float, whole: float) -> float:
-    """`points * part / whole` to a hundredth, rounded as on paper."""
-    exact = Decimal(str(points)) * Decimal(f"{part:.6f}") / Decimal(str(whole))
-    return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
 def rules_of(course: Course) -> Rules:
@@ -69,25 +31,53 @@ def rules_of(course: Course) -> Rules:
     try:
         return read_rules(course.manifest.policy or Policy(), ids, lambda n: course.exercise(n).id)
     except UsageError as error:
-        raise UsageError(f"{course.root / 'exercises' / 'course.yaml'}: {error}") from None
+        raise UsageError(f"{course.root / COURSE_FILE}: {error}") from None
+
+
+def remembered_course(batch: Batch) -> Course:
+    if (Path(batch.course_root) / COURSE_FILE).is_file():
+        return load_course(Path(batch.course_root))
+    if batch.is_builtin:
+        return load_course(builtin_root())
+    raise UsageError(f"The course is no longer in {batch.course_root}. Give --course.")
+
+
+def with_course(batch: Batch, course: Course) -> Batch:
+    return replace(batch, course_root=str(course.root), is_builtin=course.root == builtin_root())
+
+
+def open_ledger(book: Gradebook, named: Path | None = None) -> "Ledger":
+    """With the gradebook's own course. One that is named takes its place from now on."""
+    batch = book.batch()
+    if not batch:
+        raise UsageError(f"Nothing has been graded in {book.folder} yet.")
+    if not named:
+        return Ledger(book, batch, remembered_course(batch))
+    course = find_course(named)
+    if batch.exercises.keys().isdisjoint(exercise.id for exercise in course.exercises):
+        raise UsageError(f"{named} has none of the exercises that were graded in {book.folder}.")
+    ledger = Ledger(book, with_course(batch, course), course)
+    if ledger.batch != batch:
+        book.add(CLASS, ledger.batch)
+    return ledger
 
 
 class Ledger:
-    def __init__(self, book: Gradebook, course: Course | Path | None = None) -> None:
-        """Without `course`, the policy is that of the course which the batch was graded with."""
-        if not (batch := book.batch()):
-            raise UsageError(f"Nothing has been graded in {book.folder} yet.")
-        if not isinstance(course, Course):
-            if course is None and not Path(batch.course_root).is_dir():
-                raise UsageError(f"The course is no longer in {batch.course_root}. Give --course.")
-            course = find_course(course or Path(batch.course_root))
+    def __init__(self, book: Gradebook, batch: Batch, course: Course) -> None:
         self.book, self.batch, self.course = book, batch, course
         self.students = book.students()
-        self._rules = rules_of(course)
+        self.rules = rules_of(course)
+        self._max_score = cache(book.max_score)
+        self._last_export = {
+            exercise: filed.id
+            for filed in book.events(CLASS, Export)
+            for exercise in filed.event.exercises
+        }
         self._extensions: dict[tuple[str, str], datetime] = {}
         self.unknown_extensions: list[str] = []
-        for who, moments in self._rules.extensions.items():
-            if not (student := self.directory.find(who)):
+        for who, moments in self.rules.extensions.items():
+            student = self.directory.find(who)
+            if not student:
                 self.unknown_extensions.append(who)
                 continue
             for exercise, moment in moments.items():
@@ -98,76 +88,89 @@ class Ledger:
     def directory(self) -> Directory:
         return Directory(self.students)
 
+    def student(self, who: str) -> Student:
+        student = self.directory.find(who)
+        if not student:
+            folder = self.book.folder
+            raise UsageError(f"There is no student {who!r} in {folder}. grades.csv lists the ids.")
+        return student
+
     def exercises(self, names: Sequence[str]) -> list[str]:
         """The ids for `names`, or without any, of all that were graded."""
-        ids = [self.course.exercise(name).id for name in names]
-        if absent := [e for e in ids if e not in self.batch.exercises]:
-            raise UsageError(f"{absent[0]} was not graded in {self.book.folder}.")
-        return [e for e in self.batch.exercises if e in ids or not ids]
+        graded = self.batch.exercises
+        ids = [name if name in graded else self.course.exercise(name).id for name in names]
+        for exercise in ids:
+            if exercise not in graded:
+                raise UsageError(f"{exercise} was not graded in {self.book.folder}.")
+        return [exercise for exercise in graded if exercise in ids or not ids]
+
+    def one_exercise(self, name: str | None) -> str:
+        exercises = self.exercises([name] if name else [])
+        if len(exercises) > 1:
+            raise UsageError(f"Name the exercise: {', '.join(exercises)}.")
+        return exercises[0]
 
     def standings(self) -> Iterator[Standing]:
         return map(self.standing, self.students)
 
-    def standing(self, student: Student) -> Standing:
-        results = self.book.results(student.id)
-        adjustments = self.book.adjustments(student.id)
-        grades = []
-        for exercise, slot in student.slots.items():
-            result = results.get(exercise)
-            result = result if result and result.key == slot.key else None
-            raw = result.score if result else None
-            status = result.status if result else "ungraded"
-            timing, days = self._timing(student, exercise) if status != "missing" else ("", 0)
-            final = None if raw is None else portion(raw, 100 - self._rules.percent_off(days), 100)
-            penalty = round((raw or 0.0) - (final or 0.0), 2)
-            adjustment = adjustments.get(exercise)
-            if adjustment and adjustment.score is not None:
-                final, penalty = adjustment.score, 0.0
-            elif adjustment and not adjustment.comment:
-                adjustment = None  # it was cleared
-            grades.append(
-                Grade(
-                    exercise=exercise,
-                    status=status,
-                    raw_score=raw,
-                    max_score=(result and result.max_score) or self._max_scores.get(exercise, 0.0),
-                    final_score=final,
-                    timing=timing,
-                    days_late=days,
-                    late_penalty=penalty,
-                    adjustment=adjustment,
-                    repeatable=not result or result.repeatable,
-                    record_digest=result.digest if result else "",
-                )
-            )
-        return Standing(student, grades)
+    def standing(self, student: Student, history: History | None = None) -> Standing:
+        history = history or History(self.book, student)
+        return Standing(student, [self._grade(student, e, history) for e in self.batch.exercises])
 
-    def record(self, student: Student, grade: Grade) -> Record:
-        if grade.record_digest:
-            return replace(self.book.record(student.id, grade.exercise), max_score=grade.max_score)
+    def _grade(self, student: Student, exercise: str, history: History) -> Grade:
+        deadline = self.rules.deadlines.get(exercise)
+        extension = self._extensions.get((student.id, exercise))
+        if not (deadline and extension and extension > deadline):
+            extension = None
+        usual_max = partial(self._max_score, exercise)
+        attempts = [
+            score_attempt(attempt, history, self.rules, extension or deadline, usual_max)
+            for attempt in history.plan.attempts.get(exercise, ())
+        ]
+        if not attempts:
+            attempts = [_never_planned(usual_max())]
+        decisions: list[Adjustment | Acceptance] = [*history.adjustments[exercise]]
+        decisions += history.acceptances[exercise]
+        moves = [(number, entry) for number, entry in history.entries[exercise] if entry.causes]
+        exported = self._last_export.get(exercise, 0)
+        return Grade(
+            exercise=exercise,
+            counted=counted_attempt(attempts, self.rules),
+            attempts=attempts,
+            deadline=deadline,
+            extension=extension,
+            adjustment=history.adjustment(exercise),
+            decisions=sorted(decisions, key=lambda decision: decision.made),
+            moves=[entry for _, entry in moves],
+            unexported_moves=[entry for number, entry in moves if number > exported],
+        )
+
+    def record(self, grade: Grade) -> Record:
+        if grade.counted.record:
+            return replace(self.book.record(grade.counted.record), max_score=grade.max_score)
+        if grade.status == "missing":
+            message = Pending.NOTHING()
+        elif grade.counted.attempt.is_stored:
+            message = Pending.UNFINISHED()
+        else:
+            message = Pending.NO_FILES()
         return Record(
             exercise=grade.exercise,
             title=self.batch.exercises[grade.exercise],
-            status="ungraded",
-            score=None,
+            status=grade.status,
+            score=grade.raw_score,
             max_score=grade.max_score,
-            message=verbatim("The batch was interrupted. Run the same `grade batch` again."),
+            message=message,
         )
 
-    @cached_property
-    def _max_scores(self) -> dict[str, float]:
-        """For those whose own result does not say."""
-        return {
-            exercise: result.max_score
-            for student in self.students
-            for exercise, result in self.book.results(student.id).items()
-            if result.max_score and (slot := student.slots.get(exercise)) and slot.key == result.key
-        }
 
-    def _timing(self, student: Student, exercise: str) -> tuple[Timing, int]:
-        due, submitted = self._rules.deadlines.get(exercise), student.slots[exercise].submitted
-        if due is None or submitted is None:
-            return "marked late" if student.marked_late else "unknown" if due else "", 0
-        due = max(due, self._extensions.get((student.id, exercise), due))
-        days = self._rules.days_late(submitted, due)
-        return "late" if days else "on time", days
+def _never_planned(max_score: float) -> Scored:
+    """For someone who joined after an exercise had left the course, or format 1's reports."""
+    return Scored(
+        attempt=Attempt(key=""),
+        status="missing",
+        raw_score=0.0,
+        max_score=max_score,
+        score=0.0,
+        ceiling=max_score,
+    )

@@ -4,17 +4,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
-from grader.classroom.gradebook.model import Student
+from grader.classroom.gradebook.model import MOODLE, ROSTER, Account, Person, Student
 from grader.core.errors import UsageError
-
-
-class Person(NamedTuple):
-    """A row of a sheet."""
-
-    ids: tuple[str, ...]  # a cell for each id column, perhaps empty
-    name: str
 
 
 def plain_id(text: str) -> str:
@@ -34,7 +26,27 @@ def spellings(name: str) -> set[str]:
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
-def _index(keys: Iterable[Iterable[str]]) -> dict[str, set[int]]:
+def names_agree(first: str, second: str) -> bool:
+    """Whether two names can be one person's. A missing name agrees with any."""
+    return not (first and second) or not spellings(first).isdisjoint(spellings(second))
+
+
+def may_be(account: Account, name: str) -> bool:
+    """Whether an account whose id fits can belong to the person of this name.
+
+    Moodle numbers both participants and groups from 1, so there the id alone shows nothing.
+    """
+    if names_agree(account.name, name):
+        return True
+    if account.platform == MOODLE:  # a site can put a group's name or an id beside the person's
+        return set(_words(name)) <= set(_words(account.name))
+    if account.platform == ROSTER:
+        return not set(_words(name)).isdisjoint(_words(account.name))
+    return True
+
+
+def index_of(keys: Iterable[Iterable[str]]) -> dict[str, set[int]]:
+    """For each key, the positions that have it."""
     positions = defaultdict(set)
     for position, own in enumerate(keys):
         for key in filter(None, own):
@@ -42,20 +54,23 @@ def _index(keys: Iterable[Iterable[str]]) -> dict[str, set[int]]:
     return positions
 
 
-def _lookup(index: dict[str, set[int]], keys: Iterable[str]) -> set[int]:
+def look_up(index: dict[str, set[int]], keys: Iterable[str]) -> set[int]:
     return {position for key in keys for position in index.get(key, ())}
 
 
 def match(
-    students: Sequence[Student], people: Sequence[Person], *, by_name: bool = True
+    accounts: Sequence[Account], people: Sequence[Person], ids_work: bool = False
 ) -> dict[int, int]:
-    """The position among `people` of each student who is one of them beyond doubt."""
-    names = _index(spellings(person.name) for person in people)
+    """The position among `people` of each account that is one of theirs beyond doubt.
+
+    `ids_work` says that ids have already matched for others of the class.
+    """
+    names = index_of(spellings(person.name) for person in people)
     pairs: dict[int, int] = {}
 
-    def pair(candidates: Callable[[Student], set[int]]) -> None:
+    def pair(candidates: Callable[[Account], set[int]]) -> None:
         taken = set(pairs.values())
-        wanted = {s: candidates(student) for s, student in enumerate(students) if s not in pairs}
+        wanted = {a: candidates(account) for a, account in enumerate(accounts) if a not in pairs}
         suitors = defaultdict(list)
         for position, rows in wanted.items():
             for row in rows:
@@ -64,36 +79,37 @@ def match(
             if not rivals and len(wanted[position]) == 1 and row not in taken:
                 pairs[position] = row
 
-    def by_id(column: int, plain: Callable[[str], str]) -> Callable[[Student], set[int]]:
-        ids = _index([plain(person.ids[column])] for person in people)
+    def by_id(column: int, plain: Callable[[str], str]) -> Callable[[Account], set[int]]:
+        ids = index_of([plain(person.ids[column])] for person in people)
 
-        def candidates(student: Student) -> set[int]:
-            rows = _lookup(ids, map(plain, (student.id, *student.aliases)))
+        def candidates(account: Account) -> set[int]:
+            rows = look_up(ids, map(plain, (account.id, *account.aliases)))
+            rows = {row for row in rows if may_be(account, people[row].name)}
             # Numbers of two kinds can be equal by chance, which the name then shows.
-            namesakes = _lookup(names, spellings(student.name)) if rows and by_name else None
+            namesakes = look_up(names, spellings(account.name)) if rows else None
             return rows & namesakes if namesakes else rows
 
         return candidates
 
-    for column in id_columns(students, people):
+    for column in id_columns(accounts, people):
         for plain in (str, plain_id):
-            pair(by_id(column, plain))
-    if by_name:
+            if len(pairs) < len(accounts):
+                pair(by_id(column, plain))
+    ids_work = ids_work or bool(pairs)
+
+    def by_name(account: Account) -> set[int]:
         # Where ids match for others, someone with the same name and another id is someone else.
-        ids_work = bool(pairs)
-        pair(
-            lambda student: (
-                set()
-                if ids_work and student.name
-                else _lookup(names, spellings(student.name or student.id))
-            )
-        )
+        if ids_work and account.name:
+            return set()
+        return look_up(names, spellings(account.name or account.id))
+
+    pair(by_name)
     return pairs
 
 
-def id_columns(students: Sequence[Student], people: Sequence[Person]) -> list[int]:
+def id_columns(accounts: Sequence[Account], people: Sequence[Person]) -> list[int]:
     """The id columns, led by the one that the download uses."""
-    ids = {plain_id(student.id) for student in students}
+    ids = {plain_id(account.id) for account in accounts}
     columns = range(len(people[0].ids) if people else 0)
     return sorted(columns, key=lambda c: -sum(plain_id(p.ids[c]) in ids for p in people))
 
@@ -103,18 +119,18 @@ class Directory:
 
     def __init__(self, students: Sequence[Student]) -> None:
         self._students = students
-        self._ids = _index([student.id] for student in students)
-        self._plain_ids = _index([plain_id(student.id)] for student in students)
-        self._aliases = _index(map(plain_id, student.aliases) for student in students)
-        self._names = _index(spellings(student.name) for student in students)
+        self._ids = index_of([student.id] for student in students)
+        self._plain_ids = index_of([plain_id(student.id)] for student in students)
+        self._aliases = index_of(map(plain_id, student.aliases) for student in students)
+        self._names = index_of(spellings(student.name) for student in students)
 
     def find(self, text: str) -> Student | None:
         """Raises UsageError if it could be several."""
         found = (
-            _lookup(self._ids, [text])
-            or _lookup(self._plain_ids, [plain_id(text)])
-            or _lookup(self._aliases, [plain_id(text)])
-            or _lookup(self._names, spellings(text))
+            look_up(self._ids, [text])
+            or look_up(self._plain_ids, [plain_id(text)])
+            or look_up(self._aliases, [plain_id(text)])
+            or look_up(self._names, spellings(text))
         )
         students = [self._students[position] for position in sorted(found)]
         if len(students) > 1:

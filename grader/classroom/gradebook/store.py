@@ -1,49 +1,84 @@
-"""The SQLite file in a batch's folder. Each result is committed as it arrives."""
+"""The SQLite file in a batch's folder: events and file contents, which are only ever added to."""
 
 import hashlib
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import json
 
-from grader.classroom.gradebook.model import Adjustment, Batch, Move, Result, Student
+from grader.classroom.gradebook.events import (
+    Acceptance,
+    Adjustment,
+    Batch,
+    Doubt,
+    Event,
+    Received,
+    Result,
+    now,
+)
+from grader.classroom.gradebook.model import Account, Person, Student
 from grader.core.codec import from_json, to_json
-from grader.core.errors import UsageError
 from grader.core.record import Record
+from grader.core.submission import Submission
 
-FILE = "gradebook.sqlite"
-VERSION = 1
-Value = TypeVar("Value")
+CLASS = ""  # the account of the events that concern everyone
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE students (id TEXT PRIMARY KEY, details TEXT NOT NULL);
-CREATE TABLE results (
-    student TEXT, exercise TEXT, summary TEXT NOT NULL, score REAL, reported_score REAL,
-    PRIMARY KEY (student, exercise)
-);
-CREATE TABLE records (
-    student TEXT, exercise TEXT, record TEXT NOT NULL, PRIMARY KEY (student, exercise)
-);
-CREATE TABLE adjustments (student TEXT NOT NULL, exercise TEXT NOT NULL, details TEXT NOT NULL);
-CREATE INDEX adjustments_by_student ON adjustments (student);
-CREATE TABLE memos (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, value BLOB NOT NULL);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+SCHEMA = [
+    """CREATE TABLE events (
+        id INTEGER PRIMARY KEY, time TEXT NOT NULL, account TEXT NOT NULL, kind TEXT NOT NULL,
+        details TEXT NOT NULL
+    )""",
+    "CREATE INDEX events_by_account ON events (account, kind)",
+    "CREATE INDEX events_by_kind ON events (kind)",
+    "CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
+    *(
+        f"CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table} "
+        "BEGIN SELECT RAISE(ABORT, 'a gradebook only adds'); END"
+        for table in ("events", "contents")
+        for change in ("update", "delete")
+    ),
+    """CREATE VIEW adjustments AS
+        SELECT account AS student, json_extract(details, '$.exercise') AS exercise, details
+        FROM events WHERE kind = 'adjustment' ORDER BY id""",
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    # These two hold what follows from the events, to spare working it out again.
+    "CREATE TABLE students (id TEXT PRIMARY KEY, details TEXT NOT NULL)",
+    "CREATE TABLE memos (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, value BLOB NOT NULL)",
+]
+
+Kind = TypeVar("Kind", bound=Event)
+
+
+class Filed(NamedTuple):
+    id: int  # later events have higher ones
+    account: str
+    event: Any
 
 
 def digest(*values: object) -> str:
     return hashlib.sha256(json.encode(values, order="deterministic", enc_hook=str)).hexdigest()[:32]
 
 
-def _text(value: object) -> str:
-    return to_json(value).decode()
+def round_seed(seed: int, round: int) -> int:
+    """Later work gets other inputs than those on the feedback pages already written."""
+    return int(digest(seed, round)[:15], 16) if round else seed
+
+
+def _tag(kind: type[Event | Account]) -> str:
+    return str(kind.__struct_config__.tag)
+
+
+@cache
+def _selection(kinds: tuple[type[Event | Account], ...]) -> tuple[str, Any]:
+    """The SQL condition for events of these kinds, and the type that decodes them."""
+    tags = ", ".join(f"'{_tag(kind)}'" for kind in kinds)
+    return f"kind IN ({tags})", reduce(or_, kinds)
 
 
 class Gradebook:
@@ -54,99 +89,118 @@ class Gradebook:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the changes inside are kept, or none."""
+        """All of the changes inside are kept, or none. Other writers wait, and readers do not."""
+        if self._database.in_transaction:
+            yield
+            return
         with self._database:
-            self._run("BEGIN")
+            self._run("BEGIN IMMEDIATE")
             yield
 
-    def _setting(self, name: str, kind: type[Value]) -> Value | None:
-        row = self._run("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
-        return json.decode(row[0], type=kind) if row else None
+    def add(self, account: str, event: Event | Account) -> None:
+        self._run(
+            "INSERT INTO events (time, account, kind, details) VALUES (?, ?, ?, ?)",
+            (now().isoformat(), account, _tag(type(event)), to_json(event).decode()),
+        )
 
-    def _set(self, name: str, value: object) -> None:
-        self._run("REPLACE INTO settings VALUES (?, ?)", (name, _text(value)))
+    def events(self, account: str | None, *kinds: type[Event | Account]) -> Iterator[Filed]:
+        """The events of these kinds, oldest first, of one account or else of all."""
+        condition, union = _selection(kinds)
+        query = f"SELECT id, account, details FROM events WHERE {condition}"
+        if account is None:
+            rows = self._run(f"{query} ORDER BY id")
+        else:
+            rows = self._run(f"{query} AND account = ? ORDER BY +id", (account,))
+        for number, owner, details in rows:
+            yield Filed(number, owner, from_json(details, union))
 
-    def seed(self, given: int | None = None) -> int:
-        """Made once, unless one is given, and then kept."""
-        if given is None:
-            given = self._setting("seed", int)
-        seed = secrets.randbits(62) if given is None else given
-        self._set("seed", seed)
-        return seed
+    def latest(self, kind: type[Kind], condition: str = "1", *values: object) -> Kind | None:
+        query = f"SELECT details FROM events WHERE kind = ? AND {condition} ORDER BY id DESC"
+        row = self._run(f"{query} LIMIT 1", (_tag(kind), *values)).fetchone()
+        return from_json(row[0], kind) if row else None
+
+    def last_event(self) -> int:
+        return int(self._run("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+    def has_decisions_since(self, event: int) -> bool:
+        """Whether a person has changed a grade after that event."""
+        condition, _ = _selection((Adjustment, Acceptance))
+        query = f"SELECT 1 FROM events WHERE id > ? AND {condition}"
+        return bool(self._run(query, (event,)).fetchone())
 
     def batch(self) -> Batch | None:
-        return self._setting("batch", Batch)
+        return self.latest(Batch)
 
-    def enrol(self, batch: Batch, students: Iterable[Student]) -> None:
-        """Results and adjustments of anyone who is no longer among `students` stay stored."""
-        self._set("batch", batch)
-        self._run("DELETE FROM students")
-        rows = ((student.id, _text(student)) for student in students)
-        self._database.executemany("INSERT INTO students VALUES (?, ?)", rows)
+    def max_score(self, exercise: str) -> float:
+        condition = (
+            "json_extract(details, '$.exercise') = ? AND json_extract(details, '$.max_score') > 0"
+        )
+        result = self.latest(Result, condition, exercise)
+        return result.max_score if result else 0.0
+
+    def hand_ins(self, account: str) -> dict[int, Received]:
+        """By number, each as it is known now."""
+        return {filed.event.number: filed.event for filed in self.events(account, Received)}
+
+    def keep(self, data: bytes, name: str = "") -> str:
+        """Store something once, however often it comes. Returns its name, which is its digest."""
+        name = name or hashlib.sha256(data).hexdigest()[:32]
+        if not self._run("SELECT 1 FROM contents WHERE digest = ?", (name,)).fetchone():
+            self._run("INSERT OR IGNORE INTO contents VALUES (?, ?)", (name, data))
+        return name
+
+    def content(self, name: str) -> bytes:
+        return bytes(self._run("SELECT data FROM contents WHERE digest = ?", (name,)).fetchone()[0])
+
+    def submission(self, hand_in: Received, paths: Iterable[str]) -> Submission:
+        files = {path: self.content(hand_in.files[path]) for path in paths}
+        return Submission(files, hand_in.answer, hand_in.notes)
+
+    def roster(self, name: str) -> list[Person]:
+        return from_json(self.content(name), list[Person]) if name else []
+
+    def record(self, name: str) -> Record:
+        return from_json(self.content(name), Record)
+
+    def add_result(self, account: str, key: str, record: Record, libraries: str = "") -> Result:
+        blocked = [check for check in record.checks if check.passes_once_repaired]
+        lacks_library = any(hold.cause == "library" for hold in record.holds)
+        with self.transaction():
+            result = Result(
+                exercise=record.exercise,
+                key=key,
+                record=self.keep(to_json(record)),
+                status=record.status,
+                score=record.score,
+                max_score=record.max_score,
+                blocked_points=round(sum(c.max_points - c.points for c in blocked), 2),
+                doubts=tuple(Doubt(h.cause, h.subject, h.message) for h in record.holds),
+                libraries=libraries if lacks_library else "",
+                repeatable=record.repeatable,
+            )
+            self.add(account, result)
+        return result
+
+    def seed(self) -> int:
+        return int(self._run("SELECT value FROM settings WHERE name = 'seed'").fetchone()[0])
+
+    def choose_seed(self, given: int | None) -> int:
+        """Made once, unless one is given, and then kept."""
+        verb = "INSERT OR IGNORE" if given is None else "REPLACE"
+        seed = secrets.randbits(62) if given is None else given
+        self._run(f"{verb} INTO settings VALUES ('seed', ?)", (str(seed),))
+        return self.seed()
 
     def students(self) -> list[Student]:
         rows = self._run("SELECT details FROM students ORDER BY id COLLATE NOCASE, id")
         return [json.decode(details, type=Student) for (details,) in rows]
 
-    def ever_graded(self) -> tuple[set[str], set[str]]:
-        """The students, and the exercises, of every run so far."""
-        students, exercises = (
-            {value for (value,) in self._run(f"SELECT DISTINCT {column} FROM results")}
-            for column in ("student", "exercise")
-        )
-        return students, exercises
+    def set_students(self, students: Iterable[Student]) -> None:
+        self._run("DELETE FROM students")
+        rows = ((student.id, json.encode(student).decode()) for student in students)
+        self._database.executemany("INSERT INTO students VALUES (?, ?)", rows)
 
-    def results(self, student: str) -> dict[str, Result]:
-        rows = self._run("SELECT exercise, summary FROM results WHERE student = ?", (student,))
-        return {exercise: json.decode(summary, type=Result) for exercise, summary in rows}
-
-    def record(self, student: str, exercise: str) -> Record:
-        query = "SELECT record FROM records WHERE student = ? AND exercise = ?"
-        return from_json(self._run(query, (student, exercise)).fetchone()[0], Record)
-
-    def store(self, student: str, key: str, record: Record) -> None:
-        text = _text(record)
-        result = Result(
-            key, record.status, record.score, record.max_score, record.repeatable, digest(text)
-        )
-        with self.transaction():
-            self._run("REPLACE INTO records VALUES (?, ?, ?)", (student, record.exercise, text))
-            self._run(
-                "INSERT INTO results VALUES (?, ?, ?, ?, NULL) ON CONFLICT (student, exercise) "
-                "DO UPDATE SET summary = excluded.summary, score = excluded.score",
-                (student, record.exercise, _text(result), record.score),
-            )
-
-    def close_run(self) -> list[Move]:
-        """Whose raw scores moved since the last run that came to its end."""
-        with self.transaction():
-            rows = self._run(
-                "SELECT student, exercise, reported_score, score FROM results "
-                "WHERE score != reported_score ORDER BY student, exercise"
-            )
-            moves = [Move(*row) for row in rows]
-            changed = self._run(
-                "UPDATE results SET reported_score = score "
-                "WHERE score IS NOT NULL AND score IS NOT reported_score"
-            )
-            if changed.rowcount:
-                self._set("moves", moves)
-        return moves
-
-    def last_moves(self) -> list[Move]:
-        return self._setting("moves", list[Move]) or []
-
-    def adjustments(self, student: str) -> dict[str, Adjustment]:
-        """The latest for each exercise. Earlier ones stay in the table, as its history."""
-        query = "SELECT exercise, details FROM adjustments WHERE student = ? ORDER BY rowid"
-        rows = self._run(query, (student,))
-        return {exercise: json.decode(details, type=Adjustment) for exercise, details in rows}
-
-    def adjust(self, student: str, exercise: str, adjustment: Adjustment) -> None:
-        row = (student, exercise, _text(adjustment))
-        self._run("INSERT INTO adjustments VALUES (?, ?, ?)", row)
-
-    def memo(self, name: str, stamp: str) -> bytes | None:
+    def memo(self, name: str, stamp: str = "") -> bytes | None:
         """Something that could be worked out again, if it was noted under the same stamp."""
         query = "SELECT value FROM memos WHERE name = ? AND stamp = ?"
         row = self._run(query, (name, stamp)).fetchone()
@@ -157,56 +211,3 @@ class Gradebook:
 
     def note(self, name: str, stamp: str, value: bytes = b"") -> None:
         self._run("REPLACE INTO memos VALUES (?, ?, ?)", (name, stamp, value))
-
-
-@contextmanager
-def open_gradebook(folder: Path, *, create: bool = False) -> Iterator[Gradebook]:
-    """Holds the folder's lock, and puts any failure to write there into words."""
-    path = folder / FILE
-    if not (create or path.is_file()):
-        raise UsageError(f"{folder} holds no gradebook. Give the --out folder of `grade batch`.")
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _locked(folder):
-            if not path.exists():
-                path.touch(mode=0o600)
-            with closing(sqlite3.connect(path, isolation_level=None)) as database:
-                _prepare(database, path)
-                yield Gradebook(folder, database)
-    except BrokenPipeError:
-        raise
-    except (OSError, sqlite3.OperationalError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise UsageError(
-            f"{getattr(error, 'filename', None) or folder} cannot be written: {cause}. What was "
-            "graded is kept. Free some space or fix the cause, then run the same command again."
-        ) from error
-    except sqlite3.DatabaseError as error:
-        raise UsageError(f"{path} cannot be used: {error}.") from error
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """SQLite's lock works on every system and ends with its process, however that ends."""
-    with closing(sqlite3.connect(folder / ".lock", timeout=0, isolation_level=None)) as lock:
-        try:
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY":
-                raise
-            raise UsageError(f"Another `grade` is already running in {folder}.") from None
-        yield
-
-
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    [version] = database.execute("PRAGMA user_version").fetchone()
-    if version > VERSION:
-        raise UsageError(
-            f"{path} has format version {version}, and this torch-grader reads up to {VERSION}. "
-            "Upgrade it."
-        )
-    # With a log, a commit outlives its process without waiting for the disk.
-    database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-    database.execute("PRAGMA cache_size = -512")  # in kB; a class is read in order
-    if version == 0:
-        database.executescript(_SCHEMA)

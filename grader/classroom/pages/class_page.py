@@ -2,58 +2,85 @@
 
 import base64
 import hashlib
+from collections import defaultdict
 from importlib.resources import files
 from statistics import mean, median
+from typing import NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from grader.classroom.gradebook.attention import CONCERNS, concerns, overview_of
+from grader.classroom.gradebook.attention import CONCERNS, Overview, concerns
+from grader.classroom.gradebook.grades import Grade, Standing
 from grader.classroom.gradebook.ledger import Ledger
 from grader.classroom.gradebook.model import Student
 from grader.classroom.pages.class_findings import Findings, histogram
-from grader.classroom.pages.class_text import counted
-from grader.report.pages import render_page
+from grader.classroom.pages.class_text import accept_command, counted
+from grader.classroom.pages.rendering import render
+from grader.core.record import Record
 
 
-def render_class_report(ledger: Ledger, staff_folder: str) -> str:
-    overview = overview_of(ledger)
-    findings = {exercise: Findings() for exercise in ledger.batch.exercises}
-    causes: dict[str, dict[str, list[str]]] = {concern: {} for concern in overview.attention}
-    remarks = {}
-    for standing in ledger.standings():
+class Row(NamedTuple):
+    student: Student
+    scores: list[float | None]  # for each exercise, and the total if there are several
+    remarks: str
+
+
+class _Details:
+    """What the report takes from the records, gathered one student at a time."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._has_several = len(ledger.batch.exercises) > 1
+        self.findings = {exercise: Findings() for exercise in ledger.batch.exercises}
+        self.causes: dict[str, dict[str, list[str]]] = defaultdict(dict)  # by concern and student
+        self.rows: list[Row] = []
+
+    def add(self, standing: Standing) -> None:
         student, words = standing.student, []
         for grade in standing.grades:
-            record = ledger.record(student, grade)
-            findings[grade.exercise].add(student, record)
+            record = self._ledger.record(grade)
+            self.findings[grade.exercise].add(student, record)
             for concern in concerns(student, grade):
-                # The last line of a traceback names the fault.
-                lines = record.message.strip().splitlines() if concern == record.status else []
-                cause = lines[-1 if concern == "ungraded" else 0][:300] if lines else ""
-                cause = "" if cause == CONCERNS[concern] else cause
-                if cause or len(findings) > 1:
-                    told = f"{grade.exercise}: {cause}" if cause and len(findings) > 1 else cause
-                    causes[concern].setdefault(student.id, []).append(told or grade.exercise)
+                self._add_cause(student, concern, record)
                 words.append(concern)
-            words += ["late"] * bool(grade.days_late) + ["adjusted"] * grade.is_manual
+            words += _remarks(grade)
             words += [mistake.id for mistake in record.mistakes]
-        remarks[student.id] = ", ".join(dict.fromkeys(words))
+        scores = [grade.final_score for grade in standing.grades]
+        if self._has_several:
+            scores.append(standing.total)
+        self.rows.append(Row(student, scores, ", ".join(dict.fromkeys(words))))
 
-    def page_of(student: Student) -> str:
-        return f"{staff_folder}/{quote(student.page)}"
+    def _add_cause(self, student: Student, concern: str, record: Record) -> None:
+        parts = [record.exercise] if self._has_several else []
+        lines = record.message.strip().splitlines()
+        if concern == record.status and lines and record.message != CONCERNS[concern]:
+            # The last line of a traceback names the fault.
+            parts.append(lines[-1 if concern == "ungraded" else 0][:300])
+        if parts:
+            self.causes[concern].setdefault(student.id, []).append(": ".join(parts))
 
-    script = (files("grader.report") / "templates" / "class.js").read_text(encoding="utf-8")
-    return render_page(
+
+def _remarks(grade: Grade) -> list[str]:
+    remarks = {"held": grade.doubts, "late": grade.counted.days_late, "adjusted": grade.is_manual}
+    return [word for word, applies in remarks.items() if applies]
+
+
+def render_class_report(ledger: Ledger, overview: Overview, staff_folder: str) -> str:
+    details = _Details(ledger)
+    for standing in ledger.standings():
+        details.add(standing)
+    script = (files(__package__) / "templates" / "class.js").read_text(encoding="utf-8")
+    return render(
         "class.html",
         ledger=ledger,
         overview=overview,
-        findings=findings,
-        causes=causes,
-        remarks=remarks,
-        moves=ledger.book.last_moves(),
-        students={student.id: student for student in ledger.students},
+        findings=details.findings,
+        causes=details.causes,
+        rows=details.rows,
         explanations=CONCERNS,
-        page_of=page_of,
+        page_of=lambda student: f"{staff_folder}/{quote(student.page)}",
+        accept_command=lambda group: accept_command(group, ledger.book.folder),
         counted=counted,
         histogram=histogram,
         mean=mean,

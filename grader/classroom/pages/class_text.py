@@ -1,11 +1,13 @@
-"""What a batch and an export say in a terminal."""
+"""What the commands for a class say in a terminal."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from statistics import mean
 
-from grader.classroom.gradebook.attention import CONCERNS, Overview, overview_of
+from grader.classroom.export.sheet import ColumnChanges
+from grader.classroom.gradebook.attention import CONCERNS, HeldGroup, Overview
 from grader.classroom.gradebook.ledger import Ledger
-from grader.classroom.gradebook.model import Move, Student
 from grader.report.text import format_points
 
 _MAX_NAMES, _MAX_LINES = 8, 20
@@ -16,64 +18,98 @@ def counted(count: int, noun: str) -> str:
 
 
 def describe_batch(
-    ledger: Ledger, overview: Overview, graded: int, moves: list[Move]
+    ledger: Ledger, overview: Overview, graded: int, remarks: Sequence[str]
 ) -> Iterator[str]:
     batch, size = ledger.batch, len(ledger.students)
     yield f"{counted(size, 'student')}. Layout: {batch.layout}."
     yield f"{graded:,} graded now, {size * len(batch.exercises) - graded:,} unchanged."
     yield ""
     for exercise, statuses in overview.statuses.items():
-        line = f"{exercise}  " + ", ".join(
-            f"{n:,} {status}" for status, n in statuses.most_common()
-        )
-        if scores := overview.scores[exercise]:
+        counts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+        line = f"{exercise}  {counts}"
+        if overview.scores[exercise]:
             most = format_points(overview.max_scores[exercise])
-            line += f"; mean {format_points(mean(scores))} / {most}"
+            line += f"; mean {format_points(mean(overview.scores[exercise]))} / {most}"
         yield line
-    labels = {student.id: student.label for student in ledger.students} if moves else {}
-    yield from _section(
-        "Raw scores that moved",
-        [
-            f"{labels.get(m.student, m.student)}, {m.exercise}: "
-            f"{format_points(m.before)} -> {format_points(m.after)}"
-            for m in moves
-        ],
-    )
+    yield from describe_held(overview, ledger.book.folder)
+    yield from _moves(overview)
     yield from _attention(overview, CONCERNS)
     yield from _section("Not graded", [f"{stray.path}: {stray.reason}" for stray in batch.strays])
-    yield from _section("Notes", overview.notices)
+    yield from _section("Notes", [*remarks, *overview.notices])
 
 
-def describe_filling(
-    ledger: Ledger, written: Mapping[str, int], left: Mapping[str, Mapping[str, Student]]
-) -> Iterator[str]:
-    for where, count in written.items():
-        yield f"{counted(count, 'grade')} for {where}."
-    reasons = [f"{why}: {_listed(students.values())}" for why, students in left.items()]
-    yield from _section("Left as they were", reasons)
-    overview = overview_of(ledger)
-    yield from _attention(overview, ("timed out", "adjusted, then regraded", "marked late"))
-    yield from _section("Notes", overview.notices)
+def describe_held(overview: Overview, out: Path, most: int | None = _MAX_NAMES) -> Iterator[str]:
+    """By cause, with up to `most` grades of each."""
+    for position, group in enumerate(overview.held):
+        if position == 0:
+            yield from ("", "Held: no grade is uploaded until a person has settled it")
+        yield f"  {counted(group.student_count, 'student')}: {group.what}. {group.remedy}."
+        for held in group.grades[:most]:
+            message = " ".join(held.doubt.message.split())
+            yield f"    {held.student.label}, {held.exercise}, {held.provisional}. {message}"
+        if most and group.grades[most:]:
+            yield f"    and {len(group.grades) - most:,} more"
+        yield f"    To let these scores stand: {accept_command(group, out)}"
+
+
+def accept_command(group: HeldGroup, out: Path) -> str:
+    return shlex.join(["grade", "accept", "--cause", group.name, "--out", str(out)])
+
+
+def describe_columns(columns: Sequence[ColumnChanges]) -> Iterator[str]:
+    for column in columns:
+        left = sum(map(len, column.left.values()))
+        yield (
+            f"{column.title}: {column.filled:,} filled in, {len(column.changed):,} changed, "
+            f"{column.same:,} already right, {left:,} left."
+        )
+        yield from _section("Changed", column.changed, most=None)
+        lines = []
+        for reason, names in column.left.items():
+            most = None if reason in column.to_list_in_full else _MAX_NAMES
+            lines.append(f"{reason}: {_listed(names, most)}")
+        yield from _section("Left as they were", lines, most=None)
+        yield ""
+
+
+def describe_warnings(overview: Overview, notes: Sequence[str]) -> Iterator[str]:
+    """What to know before uploading."""
+    lines = [
+        *_attention(overview, ("adjusted, then regraded", "marked late")),
+        *_section("Notes", [*notes, *overview.notices]),
+    ]
+    if lines:
+        yield from (*lines[1:], "")
+
+
+def _moves(overview: Overview) -> Iterator[str]:
+    lines = [
+        f"{student.label}, {move.exercise}: {move.shown_before} -> {move.shown} "
+        f"({', '.join(move.causes)})"
+        for student, move in overview.moves
+    ]
+    return _section("Grades that moved since the last export", lines)
 
 
 def _attention(overview: Overview, concerns: Iterable[str]) -> Iterator[str]:
+    attention = overview.attention
     lines = [
-        f"{concern}: {_listed(students)}. {CONCERNS[concern]}"
+        f"{concern}: {_listed([s.label for s in attention[concern]])}. {CONCERNS[concern]}"
         for concern in concerns
-        if (students := overview.attention.get(concern))
+        if concern in attention
     ]
     return _section("Needs attention", lines)
 
 
-def _listed(students: Collection[Student]) -> str:
-    shown = [student.label for student, _ in zip(students, range(_MAX_NAMES), strict=False)]
-    more = len(students) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+def _listed(names: Sequence[str], most: int | None = _MAX_NAMES) -> str:
+    shown = names[:most]
+    more = len(names) - len(shown)
+    return "; ".join(shown) + (f" and {more:,} more" if more else "")
 
 
-def _section(heading: str, lines: list[str]) -> Iterator[str]:
+def _section(heading: str, lines: Sequence[str], most: int | None = _MAX_LINES) -> Iterator[str]:
     if lines:
         yield from ("", heading)
-        yield from (f"  {line}" for line in lines[:_MAX_LINES])
-    if len(lines) > _MAX_LINES:
-        yield f"  and {len(lines) - _MAX_LINES:,} more, which the report lists"
+        yield from (f"  {line}" for line in lines[:most])
+    if most and lines[most:]:
+        yield f"  and {len(lines) - most:,} more, which the report lists"

@@ -1,51 +1,115 @@
-"""One student's page, over all exercises: the feedback for them, and the staff's full view."""
+"""One student's pages, over all exercises: the feedback for them, and the staff's full view."""
 
-import re
-from collections.abc import Iterable, Sequence
-from functools import partial
+import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import escape
 from msgspec.structs import replace
 
-from grader.classroom.gradebook.ledger import Standing
-from grader.core.record import Record
-from grader.core.student_view import for_student
-from grader.report.html import render_report
-from grader.report.pages import render_page
+from grader.classroom.gradebook.grades import Grade, Standing
+from grader.classroom.gradebook.ledger import Ledger
+from grader.classroom.gradebook.store import round_seed
+from grader.classroom.pages.grade_text import explain_grade, grade_line, local_time
+from grader.classroom.pages.rendering import render
+from grader.core.errors import Unreadable
+from grader.core.phrase import NO_MESSAGE, Message
+from grader.core.record import Record, Source
+from grader.core.student_view import Feedback, for_student
+from grader.intake.imports import code_text
+from grader.report.html import ReportView, view_of
+from grader.report.text import shorten
+from grader.source.paths import is_code
 
-# Only a real tag has a bare "<" before it, since text is escaped.
-_ANCHOR = re.compile(r'(<\w[^<>]*? (?:id="|href="#))')
+_MAX_FILES_SHOWN = 10
+
+
+class Section(NamedTuple):
+    grade: Grade
+    view: ReportView
+    explanation: list[Message]
 
 
 def render_student_pages(
-    course: str, standing: Standing, records: Sequence[Record], private_paths: Iterable[Path]
+    ledger: Ledger, standing: Standing, levels: Mapping[str, Feedback]
 ) -> tuple[str, str]:
     """The feedback, and the staff's view."""
-    # Why the grader failed is the staff's business, and may quote a hidden check.
-    shown = [replace(r, message="") if r.status == "ungraded" else for_student(r) for r in records]
-    sections = list(map(_section, shown))
-    staff_sections = [
-        _section(record) if _has_secrets(record) else section
-        for record, section in zip(records, sections, strict=True)
-    ]
-    page = partial(render_page, "student.html", course=course, standing=standing, records=records)
-    feedback = page(sections=sections, is_staff=False)
-    # An ImportError, for one, names the folder that the library is installed in.
-    for path in sorted(private_paths, reverse=True):
-        if len(path.parts) > 2:
-            feedback = feedback.replace(str(escape(path)), "…")
-    return feedback, page(sections=staff_sections, is_staff=True)
-
-
-def _has_secrets(record: Record) -> bool:
-    """If not, the staff see the student's section, which halves the cost of most pages."""
-    return record.status == "ungraded" or any(
-        c.hidden and c.status != "passed" for c in record.checks
+    zone = ledger.rules.zone
+    own, full = [], []
+    for grade in standing.grades:
+        record = _record(ledger, grade)
+        prefix, explanation = f"{grade.exercise}-", explain_grade(grade, ledger.rules)
+        shown = _for_student(record, levels[grade.exercise])
+        own.append(Section(grade, view_of(shown, prefix), explanation))
+        full.append(Section(grade, view_of(record, prefix), explanation))
+    common = {"course": ledger.course.manifest.title, "standing": standing}
+    feedback = render("feedback.html", sections=own, **common)
+    staff = render(
+        "staff.html",
+        sections=full,
+        time=lambda moment: local_time(moment, zone),
+        seed_of=lambda attempt: round_seed(ledger.book.seed(), attempt.round),
+        unlisted_code=lambda section: _unlisted_code(ledger, section),
+        **common,
     )
+    for path in _private_paths(ledger):
+        feedback = feedback.replace(str(escape(path)), "…")
+    return feedback, staff
 
 
-def _section(record: Record) -> Markup:
-    """The body of the record's own report, with anchors that no other exercise has."""
-    body = render_report(record).partition("<main>")[2].rpartition("</main>")[0]
-    return Markup(_ANCHOR.sub(lambda tag: f"{tag[1]}{escape(record.exercise)}-", body))
+def feedback_text(ledger: Ledger, standing: Standing, levels: Mapping[str, Feedback]) -> str:
+    """The feedback where a web page will not do."""
+    from grader.report.terminal import as_text
+
+    parts = [f"{ledger.course.manifest.title}: {standing.student.label}"]
+    for grade in standing.grades:
+        record = _for_student(_record(ledger, grade), levels[grade.exercise])
+        parts.append("\n".join([grade_line(grade), *explain_grade(grade, ledger.rules)]))
+        parts.append(as_text(record).rstrip())
+    text = "\n\n".join(parts)
+    for path in _private_paths(ledger):
+        text = text.replace(path, "…")
+    return text
+
+
+def _record(ledger: Ledger, grade: Grade) -> Record:
+    """Without the holds that a person has settled."""
+    record = ledger.record(grade)
+    causes = {(doubt.cause, doubt.subject) for doubt in grade.doubts}
+    return replace(record, holds=[h for h in record.holds if (h.cause, h.subject) in causes])
+
+
+def _for_student(record: Record, level: Feedback) -> Record:
+    shown = for_student(record, level)
+    # Why the grader failed is the staff's business, and may quote a hidden check.
+    return replace(shown, message=NO_MESSAGE) if record.status == "ungraded" else shown
+
+
+def _private_paths(ledger: Ledger) -> list[str]:
+    """Longest first. An ImportError, for one, names the folder that a library is installed in."""
+    paths = [
+        ledger.course.root,
+        ledger.book.folder.resolve(),
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+    ]
+    return [str(path) for path in sorted(paths, reverse=True) if len(path.parts) > 2]
+
+
+def _unlisted_code(ledger: Ledger, section: Section) -> list[Source]:
+    """For a held grade, the hand-in's code that its record does not show."""
+    attempt = section.grade.counted.attempt
+    if not (section.grade.doubts and attempt.hand_in and attempt.is_stored):
+        return []
+    hand_in = ledger.book.hand_ins(attempt.hand_in.account)[attempt.hand_in.number]
+    listed = {source.name.partition(", cell")[0] for source in section.view.record.sources}
+    paths = [path for path in hand_in.files if is_code(path) and path not in listed]
+    sources = []
+    for path in paths[:_MAX_FILES_SHOWN]:
+        try:
+            text = code_text(path, ledger.book.content(hand_in.files[path]))
+        except Unreadable as error:
+            text = str(error)
+        sources.append(Source(path, shorten(text, 600, 60_000)))
+    return sources

@@ -29,7 +29,8 @@ def run(root: Path) -> None:
     source = root / "source"
     configuration = msgspec.json.decode((source / "grader.json").read_bytes(), type=Configuration)
     signal.alarm(configuration.seconds)  # past its own limit, Gradescope discards any result
-    exercise = load_course(source / "course").exercise(configuration.exercise)
+    course = load_course(source / "course")
+    exercise = course.exercise(configuration.exercise)
     job = job_for(exercise, root / "submission")
     # Feedback shows expected values. They are of no use in the next try, which gets other inputs.
     seed = int(digest(configuration.secret, job.submission)[:15], 16)
@@ -41,7 +42,7 @@ def run(root: Path) -> None:
     with JudgePool(settings) as pool:
         record = pool.grade(replace(job, seed=seed))
     draft = root / "results" / "draft.json"
-    draft.write_bytes(to_worded_json(to_results(record)))
+    draft.write_bytes(to_worded_json(to_results(record, course.manifest.feedback)))
     os.replace(draft, draft.with_name("results.json"))
     print_record(record, Console())
 
