@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from grader.checking.inputs import Inputs as Inputs
     from grader.checking.student import Code as Code
+    from grader.checking.toolkit.calls import assert_backward as assert_backward
     from grader.checking.toolkit.calls import assert_finite_differences as assert_finite_differences
     from grader.checking.toolkit.calls import assert_gradients as assert_gradients
     from grader.checking.toolkit.calls import assert_unchanged as assert_unchanged
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from grader.checking.toolkit.forms import as_parts as as_parts
     from grader.checking.toolkit.forms import as_tensor as as_tensor
     from grader.checking.toolkit.forms import expect as expect
+    from grader.checking.toolkit.modules import assert_same_module as assert_same_module
     from grader.checking.toolkit.training import assert_at_least as assert_at_least
     from grader.checking.toolkit.training import assert_converges as assert_converges
     from grader.checking.toolkit.training import assert_same_run as assert_same_run
@@ -33,11 +35,14 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "checking.inputs": "Inputs",
     "checking.student": "Code",
-    "checking.toolkit.calls": "assert_finite_differences assert_gradients assert_unchanged",
+    "checking.toolkit.calls": (
+        "assert_backward assert_finite_differences assert_gradients assert_unchanged"
+    ),
+    "checking.toolkit.forms": "as_number as_numbers as_parts as_tensor expect",
+    "checking.toolkit.modules": "assert_same_module",
     "checking.toolkit.training": (
         "assert_at_least assert_converges assert_same_run assert_tiers show_curves"
     ),
-    "checking.toolkit.forms": "as_number as_numbers as_parts as_tensor expect",
     "checking.toolkit.values": "assert_close is_close",
     "course.mistakes": "Mistake Variant",
     "student.notebook": "check",

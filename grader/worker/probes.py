@@ -18,6 +18,36 @@ def arrays_in(value: Any) -> Iterator[Any]:
             yield from arrays_in(part)
 
 
+def copy_of(value: Any) -> Any:
+    """A copy of nested containers and of the arrays in them. Tensors stay in their graph."""
+    if isinstance(value, Tensor):
+        return value.clone()
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, dict):
+        return {key: copy_of(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        parts = [copy_of(part) for part in value]
+        return parts if isinstance(value, list) else tuple(parts)
+    return value
+
+
+def call_with(function: Callable[..., Any], arguments: Any) -> Any:
+    """Call with a dict of arguments by name, or with a sequence of them by position."""
+    return function(**arguments) if isinstance(arguments, dict) else function(*arguments)
+
+
+def send_back(outputs: Sequence[Any], upstream: Sequence[Tensor]) -> None:
+    """Run a backward pass from those of `outputs` that have the form for it."""
+    sums = [
+        (output * gradient.to(output)).sum()
+        for output, gradient in zip(outputs, upstream, strict=False)
+        if isinstance(output, Tensor) and output.requires_grad and output.shape == gradient.shape
+    ]
+    if sums:  # passing `upstream` to backward would import SymPy, which takes half a second
+        torch.autograd.backward(sums)
+
+
 def call(code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     target = getattr(code, name)
     if isinstance(target, type) and issubclass(target, torch.autograd.Function):
@@ -43,10 +73,34 @@ def gradients(
     """The output, and what flows back from it to the arguments at the positions `wrt`."""
     leaves = [args[position].requires_grad_() for position in wrt]
     output = call(code, name, args, kwargs)
-    if isinstance(output, Tensor) and output.requires_grad and output.shape == upstream.shape:
-        # Passing `upstream` to backward would import SymPy, which takes half a second.
-        torch.autograd.backward((output * upstream.to(output)).sum())
+    send_back([output], [upstream])
     return output, [leaf.grad for leaf in leaves]
+
+
+def forward_and_backward(
+    code: ModuleType,
+    name: str,
+    upstream: Sequence[Any],
+    kwargs: dict[str, Any],
+    forward: str,
+    args: Sequence[Any],
+    cache_first: bool,
+) -> Any:
+    """What the hand-written backward pass `name` makes of the cache that `forward` returns last."""
+    cache = call(code, forward, copy_of(args), {})[-1]
+    # As in a network, another forward pass comes between the two.
+    others = copy_of(args)
+    for array in arrays_in(others):
+        if "float" in str(array.dtype):
+            array *= 0.5
+    call(code, forward, others, {})
+    return call(code, name, [cache, *upstream] if cache_first else [*upstream, cache], kwargs)
+
+
+def without_cache(code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """The result of a forward pass, with None for the cache, which need not be data."""
+    result = call(code, name, args, kwargs)
+    return (*result[:-1], None) if isinstance(result, tuple | list) and result else result
 
 
 def nudged_outputs(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from grader.checking.display import plottable, show
@@ -20,7 +21,7 @@ from grader.checking.toolkit.tolerance import (
     rtol_for,
     to_float64,
 )
-from grader.checking.toolkit.values import assert_close, is_close, paired_leaves
+from grader.checking.toolkit.values import assert_close, compare_keys, is_close, paired_leaves
 from grader.core.record import Gradients
 from grader.core.wording.toolkit import Form, Subject, Toolkit
 from grader.worker import probes
@@ -76,6 +77,64 @@ def assert_finite_differences(
         parameter = student.parameter(name, position)
         what, title = Subject.SLOPE(name=parameter), Toolkit.SLOPE_TITLE(name=parameter)
         compare_gradient(gradient, slopes, what, title, rtol=rtol, noise=min(resolution, rtol / 10))
+
+
+def assert_backward(
+    student: Code,
+    reference: Code,
+    rng: Inputs,
+    forward: str,
+    backward: str,
+    *args: Any,
+    rtol: float | None = None,
+) -> None:
+    """A hand-written forward and backward pass match the reference's, in NumPy or torch.
+
+    `forward(*args)` returns its outputs and then a cache, which may hold anything.
+    `backward(*upstream, cache)` returns a gradient, or a tuple or dict of them.
+    """
+    *wanted, _ = reference.probe(probes.without_cache, forward, args, {})
+    upstream = [_upstream_for(output, rng) for output in wanted]
+    extras = forward, args, student.parameter(backward, 0) == "cache"
+    expected = reference.probe(probes.forward_and_backward, backward, upstream, {}, *extras)
+
+    result = student.probe(probes.without_cache, forward, args, {})
+    *outputs, _ = as_parts(result, len(wanted) + 1, Subject.RESULT_OF(name=forward))
+    for number, (output, right) in enumerate(zip(outputs, wanted, strict=True), 1):
+        phrase = Subject.OUTPUT_OF if len(wanted) == 1 else Subject.NUMBERED_OUTPUT_OF
+        noise = noise_of_cancelling(right, args)
+        assert_close(output, right, phrase(name=forward, number=number), rtol=rtol, noise=noise)
+
+    found = student.probe(probes.forward_and_backward, backward, upstream, {}, *extras)
+    whole = Subject.RESULT_OF(name=backward)
+    if not isinstance(expected, tuple | list | dict):
+        found, expected = [found], [expected]
+    elif isinstance(expected, dict):
+        compare_keys(found, expected, whole)
+    else:
+        as_parts(found, len(expected), whole)
+    for key in expected if isinstance(expected, dict) else range(len(expected)):
+        got, right = found[key], expected[key]
+        if right is None:  # a layer's other settings have no gradient
+            continue
+        if isinstance(expected, dict):
+            what = Subject.KEY(key=repr(key), what=whole)
+        elif key < len(args) and np.shape(args[key]) == np.shape(right):
+            what = Subject.GRADIENT(name=student.parameter(forward, key))
+        else:
+            what = Subject.NUMBERED_GRADIENT(number=key + 1, name=backward)
+        paired_leaves(got, right, what, dtype=False)
+        noise = largest(upstream) * noise_of_cancelling(right, args)
+        compare_gradient(got, right, what, rtol=rtol, noise=noise)
+
+
+def _upstream_for(output: Any, rng: Inputs) -> Any:
+    """A random gradient of the same kind as `output`."""
+    if isinstance(output, torch.Tensor):
+        return rng.nonzero(*output.shape, dtype=output.dtype)
+    if isinstance(output, np.ndarray):
+        return rng.nonzero(*output.shape).numpy().astype(output.dtype)
+    return rng.number(0.5, 2)
 
 
 def compare_gradient(

@@ -114,7 +114,7 @@ def paired_leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[Le
         shown = actual if isinstance(actual, int) else number
         return [Leaf(what, shown, expected, exact=isinstance(expected, int))]
     if isinstance(expected, dict):
-        _compare_keys(actual, expected, what)
+        compare_keys(actual, expected, what)
         pairs = [
             (Subject.KEY(key=repr(key), what=what), actual[key], part)
             for key, part in expected.items()
@@ -133,7 +133,7 @@ def paired_leaves(actual: Any, expected: Any, what: str, dtype: bool) -> list[Le
     return [leaf for name, got, part in pairs for leaf in paired_leaves(got, part, name, dtype)]
 
 
-def _compare_keys(actual: Any, expected: dict[Any, Any], what: str) -> None:
+def compare_keys(actual: Any, expected: dict[Any, Any], what: str) -> None:
     if not isinstance(actual, dict):
         wrong_form(Form.NOT_A_DICT(what=what, kind=kind_of(actual)), actual, expected)
     if actual.keys() != expected.keys():

@@ -58,6 +58,20 @@ class Subject(Phrase):
     NAMED_HISTORY = "the {what} history of {label}"
     GRADIENT = "the gradient for `{name}`"
     SLOPE = "the gradient for `{name}`, against finite differences,"
+    TRAINING = "training"
+    EVALUATION = "evaluation"
+    OUTPUT = "the output of `{name}` in {mode} mode"
+    SECOND_OUTPUT = "the output of a second call of `{name}` in {mode} mode"
+    BLANK_OUTPUT = "with every parameter set to {fill}, the output of `{name}` in {mode} mode"
+    INPUT_GRADIENT = "the gradient for the input of `{name}` in {mode} mode"
+    OTHER_INPUT_GRADIENT = "the gradient for input {number} of `{name}` in {mode} mode"
+    PARAMETER_GRADIENT = "the gradient for `{parameter}` of `{name}` in {mode} mode"
+    BUFFER = "after two calls in training mode, the buffer `{buffer}` of `{name}`"
+    START = "in a new `{name}`, the parameter `{parameter}`"
+    RESULT_OF = "the result of `{name}`"
+    OUTPUT_OF = "the output of `{name}`"
+    NUMBERED_OUTPUT_OF = "output {number} of `{name}`"
+    NUMBERED_GRADIENT = "gradient {number} from `{name}`"
 
 
 class Form(Phrase):
@@ -121,3 +135,35 @@ class Toolkit(_Sentence):
     PARTIAL_SCORE = (
         "{what} is {score:.6g}. That earns {credit:.0%} of the points. It should be {goals}."
     )
+
+
+class Modules(_Sentence):
+    NOT_A_MODULE = "`{name}` should give an `nn.Module`."
+    COUNT = "`{name}` should have {expected} trainable numbers in its parameters, but has {actual}."
+    COUNT_AND_UNLISTED = (
+        "`{name}` should have {expected} trainable numbers in its parameters, but has {actual}. "
+        "`parameters()` does not look inside a plain list or dict: use `nn.ModuleList`."
+    )
+    NO_LAYOUT = (
+        "The check cannot tell which parameter of `{name}` is which. Together they have the right "
+        "size, but their shapes fit no layout that it knows."
+    )
+    NO_MATCH = (
+        "With the same weights, `{name}` gives another output in {mode} mode than the reference. "
+        "The check tried your parameters in other orders, transposed and fused, and none fits. "
+        "Either a formula differs, or the check cannot tell which parameter is which."
+    )
+    NOT_RANDOM = (
+        "In training mode, two calls of `{name}` should give different outputs, as with dropout. "
+        "Yours are the same."
+    )
+    INPUT_CHANGED = "`{name}` changed its input."
+    BUFFER_MISSING = (
+        "`{name}` should keep `{buffer}` in a buffer, but has none of that size. "
+        "Make one with `register_buffer`."
+    )
+    BUFFER_HAS_GRAPH = (
+        "The buffer `{buffer}` of `{name}` is attached to a graph, which grows with every batch."
+    )
+    BUFFER_MOVED = "`{name}` changed its buffer `{buffer}` in evaluation mode."
+    RANDOM_START = "{what} should always start with the same values, but is random."
