@@ -37,7 +37,9 @@ class Loaded:
     def load(self, values: Tensor) -> None:
         """Set the parameters, and put the buffers back as they were built."""
         sizes = [parameter.numel() for parameter in self.parameters.values()]
-        for parameter, part in zip(self.parameters.values(), values.split(sizes), strict=True):
+        for parameter, part in zip(
+            self.parameters.values(), torch.split(values, sizes), strict=True
+        ):
             parameter.data.copy_(part.reshape(parameter.shape))
         for name, buffer in self.buffers().items():
             if name in self._first_buffers:
@@ -135,7 +137,7 @@ def stages(
     """
     loaded = Loaded(call(code, name, args, kwargs), inputs)
     sizes = [parameter.numel() for parameter in loaded.parameters.values()]
-    places = torch.arange(len(values), device=values.device).split(sizes)
+    places = torch.split(torch.arange(len(values), device=values.device), sizes)
     is_random = {
         mode: not _are_equal(loaded.output(values, mode), loaded.output(values, mode))
         for mode in (True, False)

@@ -8,11 +8,10 @@ from torch import Tensor
 from torch.optim.optimizer import register_optimizer_step_post_hook
 from torch.overrides import TorchFunctionMode
 
+from grader.core.wording.toolkit import Ending
+
 _PASSES_COMPARED = 3
 _ARITHMETIC = {"mul", "rmul", "div", "truediv", "add", "sub", "neg"}
-_UNCONNECTED = "`backward` ran on a loss that is connected to nothing"
-_UNUSED = "`backward` ran, but no update used the gradients"
-_CLEARED = "the gradients were already cleared when the update read them"
 
 
 class Trace(TorchFunctionMode):
@@ -24,10 +23,14 @@ class Trace(TorchFunctionMode):
 
     def __init__(self) -> None:
         super().__init__()
-        self.story = "`backward` never ran, so there were no gradients to follow"
+        self.ending = Ending.NO_BACKWARD
         self._leaves: list[Tensor] = []
         self._gradients: list[Tensor] = []
         self._settled = False
+
+    @property
+    def story(self) -> str:
+        return str(self.ending())
 
     def __enter__(self) -> Self:
         self._hook = register_optimizer_step_post_hook(self._note_step)
@@ -44,13 +47,13 @@ class Trace(TorchFunctionMode):
         if not self._settled:
             if func in (Tensor.backward, torch.autograd.backward) and args:
                 self._leaves = list(_leaves_of(args[0]))
-                self.story = _UNUSED if self._leaves else _UNCONNECTED
+                self.ending = Ending.UNUSED if self._leaves else Ending.UNCONNECTED
                 func(*args, **(kwargs or {}))
                 # Kept, since code may take a gradient out of `.grad` before it uses it.
                 self._gradients = [leaf.grad for leaf in self._leaves if leaf.grad is not None]
                 return None
             if func is torch.autograd.grad:
-                self._settle("gradients were computed")
+                self._settle(Ending.COMPUTED)
             elif getattr(func, "__name__", "").strip("_") in _ARITHMETIC:
                 self._note_arithmetic([arg for arg in args if isinstance(arg, Tensor)])
         return func(*args, **(kwargs or {}))
@@ -60,19 +63,19 @@ class Trace(TorchFunctionMode):
         addresses = {operand.data_ptr() for operand in operands}
         if read := [gradient for gradient in gradients if gradient.data_ptr() in addresses]:
             moves = any(gradient.any() for gradient in read)
-            self._settle("an update was computed, but not stored in them" if moves else _CLEARED)
+            self._settle(Ending.NOT_STORED if moves else Ending.CLEARED)
 
     def _note_step(self, optimizer: torch.optim.Optimizer, *_: object) -> None:
         if self._settled or not self._leaves:
             return
         held = [tensor for group in optimizer.param_groups for tensor in group["params"]]
         if not {id(tensor) for tensor in held} & {id(leaf) for leaf in self._leaves}:
-            self._settle("the optimizer holds other tensors than those that received gradients")
+            self._settle(Ending.OTHER_TENSORS)
         elif not any(tensor.grad is not None and tensor.grad.any() for tensor in held):
-            self._settle(_CLEARED)
+            self._settle(Ending.CLEARED)
 
-    def _settle(self, story: str) -> None:
-        self.story, self._settled = story, True
+    def _settle(self, ending: Ending) -> None:
+        self.ending, self._settled = ending, True
 
 
 class BackwardPasses:

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import torch
 
 from grader import Inputs
+from grader.checking.call_log import CallLog, running
 from grader.checking.inputs import derive_seed
-from grader.checking.outcome import running
 from grader.worker.wire import pack, unpack
 
 
@@ -20,7 +20,7 @@ class InProcess:
 
     def __init__(self, **names):
         self.code = SimpleNamespace(**names)
-        self.outcome = SimpleNamespace(inputs={}, figures=[], close_calls=[])
+        self.outcome = CallLog("test")
         self.questions = []
 
     def __enter__(self):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from grader.checking.call_log import attach
 from grader.checking.display import plottable, show
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.inputs import Inputs
-from grader.checking.outcome import attach
 from grader.checking.student import Code
 from grader.checking.toolkit.forms import as_parts, as_tensor, expect
 from grader.checking.toolkit.tolerance import (

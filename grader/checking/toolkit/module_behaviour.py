@@ -48,7 +48,7 @@ class Comparison:
             expect(not repeats, Modules.NOT_RANDOM(name=self.name))
         else:
             self._compare_pass(training, "training", places)
-            self._compare_buffers(training["buffers"])
+            self._compare_buffers(training["buffers"], training["buffers before"])
         if not _moved_buffers(self.right["evaluation"]):
             for key in _moved_buffers(evaluation):
                 expect(False, Modules.BUFFER_MOVED(name=self.name, buffer=key))
@@ -97,7 +97,7 @@ class Comparison:
             key: theirs[torch.from_numpy(own)] for key, own in places_of(self.their_shapes).items()
         }
 
-    def _compare_buffers(self, buffers: Mapping[str, Any]) -> None:
+    def _compare_buffers(self, buffers: Mapping[str, Any], before: Mapping[str, Any]) -> None:
         """Each statistic that the reference gathered. Masks, tables and counters are optional."""
         unused = _floats(buffers)
         missing = {}
@@ -111,7 +111,9 @@ class Comparison:
         for key, wanted in missing.items():
             sized = [own for own in unused if unused[own].numel() == wanted.numel()]
             expect(sized, Modules.BUFFER_MISSING(name=self.name, buffer=key))
-            own = key if key in sized else sized[0]
+            start = self.right["training"]["buffers before"][key]
+            alike = [own for own in sized if own in before and self._holds(before[own], start)]
+            own = key if key in sized else (alike or sized)[0]
             got = unused[own].reshape(wanted.shape)
             assert_close(got, wanted, Subject.BUFFER(buffer=own, name=self.name), rtol=self.rtol)
 

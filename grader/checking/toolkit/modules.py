@@ -19,7 +19,7 @@ from grader.checking.toolkit.tolerance import RTOL
 from grader.checking.toolkit.values import assert_close
 from grader.core.errors import AuthorError
 from grader.core.phrase import Message
-from grader.core.wording.toolkit import Modules, Subject
+from grader.core.wording.toolkit import Misuse, Modules, Subject
 from grader.worker import module_probes
 from grader.worker.probes import arrays_in
 
@@ -51,13 +51,13 @@ def assert_same_module(
     # All that is asked of the reference comes first, so that it cannot depend on the student.
     wanted = _outline_of_reference(ask_reference, name)
     shapes = wanted["shapes"]
-    values = {key: _random_values(rng, shape) for key, shape in shapes.items()}
+    values = {key: random_values(rng, shape) for key, shape in shapes.items()}
     fill = _fill_for(shapes)
     filled = torch.full((sum(value.numel() for value in values.values()),), fill)
     flat = with_values(filled, places_of(shapes), values)
     staged = ask_reference(module_probes.stages, flat, fill, _placing_order(shapes))
     if staged["random"][False]:
-        raise AuthorError(f"the reference's `{name}` gives random outputs in evaluation mode")
+        raise AuthorError(Misuse.RANDOM_OUTPUT(name=name))
     upstream = [rng.nonzero(*output.shape) for output in arrays_in(staged["output"])]
     wrt = [index for index, each in enumerate(arrays_in(inputs)) if _takes_gradient(each)]
     is_random = staged["random"][True]
@@ -101,9 +101,9 @@ def _asker(code: Code, name: str, init: Arguments, inputs: Arguments) -> Callabl
 def _outline_of_reference(ask: Callable[..., Any], name: str) -> Any:
     outline = ask(module_probes.outline)
     if outline is None:
-        raise AuthorError(f"the reference's `{name}` does not give an `nn.Module`")
+        raise AuthorError(Misuse.NOT_A_MODULE(name=name))
     if outline["random buffers"]:
-        raise AuthorError(f"the reference's `{name}` has a random buffer or frozen parameter")
+        raise AuthorError(Misuse.RANDOM_BUFFER(name=name))
     return outline
 
 
@@ -111,7 +111,7 @@ def _fan_in(shape: Shape) -> int:
     return math.prod(shape[1:]) or 1
 
 
-def _random_values(rng: Inputs, shape: Shape) -> Tensor:
+def random_values(rng: Inputs, shape: Shape) -> Tensor:
     """Of a size that keeps activations near one, where neither a softmax nor a tanh saturates."""
     if is_vector(shape):
         return 0.6 * rng.nonzero(*shape)
@@ -138,7 +138,7 @@ def _takes_gradient(array: Any) -> bool:
     """A mask, with its two values, does not: code may use it in ways that have no gradient."""
     if not (isinstance(array, Tensor) and array.is_floating_point()):
         return False
-    return array.numel() <= 2 or len(array.unique()) > 2
+    return array.numel() <= 2 or len(torch.unique(array.detach())) > 2
 
 
 def _compare_counts(name: str, found: Any, shapes: Mapping[str, Shape]) -> None:

@@ -1,26 +1,24 @@
-"""Assertions on training: runs compared step by step, convergence, and scores."""
+"""Assertions on training: runs compared step by step, and convergence."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from grader.checking.call_log import attach
 from grader.checking.display import plottable, show
 from grader.checking.failure import CheckFailed, Symptom
-from grader.checking.outcome import attach
-from grader.checking.toolkit.forms import SYMPTOM_VALUES, as_number, as_numbers, expect, with_remark
+from grader.checking.toolkit.forms import SYMPTOM_VALUES, as_numbers, expect, with_remark
 from grader.checking.toolkit.patterns import off_by_one, pattern_of
+from grader.checking.toolkit.scores import note_close_call
 from grader.checking.toolkit.tolerance import differing, to_float64
-from grader.core.errors import AuthorError
-from grader.core.phrase import Message
 from grader.core.record import Curves, Series
 from grader.core.wording.toolkit import Shown, Subject, Toolkit
 
 _POINTS_SHOWN = 300
 _EARLY_POINTS_SHOWN = 100
 _SERIES_SHOWN = 12
-_LOSS, _EPOCH, _ACCURACY = Subject.LOSS(), Subject.EPOCH(), Subject.ACCURACY()
+_LOSS, _EPOCH = Subject.LOSS(), Subject.EPOCH()
 
 
 def assert_same_run(
@@ -129,43 +127,4 @@ def assert_converges(
         expected=Shown.BELOW(limit=float(below)),
         actual=run[-1],
     )
-
-
-def assert_at_least(value: Any, threshold: float, what: str = _ACCURACY) -> None:
-    assert_tiers(value, {threshold: 1.0}, what)
-
-
-def assert_tiers(
-    value: Any,
-    tiers: Mapping[float, float],
-    what: str = _ACCURACY,
-    *,
-    lower_is_better: bool = False,
-) -> None:
-    """`tiers` maps thresholds to shares of the points. The best one reached counts."""
-    score = as_number(value, what)
-    sign = -1 if lower_is_better else 1
-    reached = [share for level, share in tiers.items() if sign * score >= sign * level]
-    credit = max(reached, default=0.0)
-    if credit >= 1:
-        return
-    goals = _goals(tiers, credit, Shown.AT_MOST if lower_is_better else Shown.AT_LEAST)
-    phrase = Toolkit.PARTIAL_SCORE if credit else Toolkit.SCORE
-    raise CheckFailed(
-        phrase(what=what, score=score, credit=credit, goals=goals),
-        expected=str(goals),
-        actual=show(score),
-        credit=credit,
-    )
-
-
-def _goals(tiers: Mapping[float, float], credit: float, bound: Shown) -> Message:
-    """The thresholds that would earn more than `credit`."""
-    goals = []
-    for level, share in sorted(tiers.items(), key=lambda tier: tier[1]):
-        if share > credit:
-            goal = bound(level=float(level))
-            goals.append(Shown.FOR_SHARE(goal=goal, share=share) if len(tiers) > 1 else goal)
-    if not goals:
-        raise AuthorError("the best of the tiers must give all the points: a share of 1")
-    return reduce(lambda first, second: Shown.EITHER(first=first, second=second), goals)
+    note_close_call(run[-1], float(below), what, lower_is_better=True)

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from grader.checking.call_log import running
 from grader.checking.display import dtype_name, kind_of, leading_numbers, show
 from grader.checking.failure import CheckFailed, Symptom
-from grader.checking.outcome import running
 from grader.checking.toolkit.forms import (
     RESULT,
     SYMPTOM_VALUES,

@@ -68,6 +68,12 @@ class Subject(Phrase):
     PARAMETER_GRADIENT = "the gradient for `{parameter}` of `{name}` in {mode} mode"
     BUFFER = "after two calls in training mode, the buffer `{buffer}` of `{name}`"
     START = "in a new `{name}`, the parameter `{parameter}`"
+    PARAMETERS = "the parameters"
+    PARAMETER = "the parameter `{name}`, flattened,"
+    FIRST = "the first {what}"
+    FIRST_STEP = "the first step of `{name}`"
+    MOVE = "the change of `{name}` in {epochs} epochs"
+    IN_FLOAT64 = "with float64 data, `{name}`"
     RESULT_OF = "the result of `{name}`"
     OUTPUT_OF = "the output of `{name}`"
     NUMBERED_OUTPUT_OF = "output {number} of `{name}`"
@@ -132,6 +138,7 @@ class Toolkit(_Sentence):
     RUN_TOO_LONG = "Training should take 1 to {limit} {step}s, but took {actual}."
     RUN_ENDS_HIGH = "The {what} should end below {limit:.6g}, but ends at {actual:.6g}."
     SCORE = "{what} is {score:.6g}. It should be {goals}."
+    POINTS = "This part earns {earned:.6g} of {out_of:.6g}."
     PARTIAL_SCORE = (
         "{what} is {score:.6g}. That earns {credit:.0%} of the points. It should be {goals}."
     )
@@ -167,3 +174,51 @@ class Modules(_Sentence):
     )
     BUFFER_MOVED = "`{name}` changed its buffer `{buffer}` in evaluation mode."
     RANDOM_START = "{what} should always start with the same values, but is random."
+
+
+class Loops(_Sentence):
+    EPOCHS_IGNORED = "Training ran for {count} epochs whether it was asked for {first} or {second}."
+    LENGTH = (
+        "After {epochs} epochs, the {what} history should have {expected} entries, "
+        "but has {actual}."
+    )
+    RATE_IGNORED = "The step is the same at half the learning rate."
+    NO_MOVE = "The parameters did not move."
+    COPY_TRAINED = "The loss changes, but the parameters do not. Is a copy of them trained?"
+    NO_TRAINING_PASS = "No gradient was computed from the output of the model."
+    NO_HELD_OUT_PASS = "The model was never called on rows that it does not learn from."
+    TRAINED_IN_EVALUATION = (
+        "{wrong} of {count} training passes ran in evaluation mode. "
+        "The model was in that mode when it was passed in."
+    )
+    SCORED_IN_TRAINING = "The held-out rows were scored in training mode."
+    SCORED_WITH_GRAPH = "Scoring the held-out rows built a graph, which nothing needs."
+    DATA_CHANGED = "`{name}` changed its data."
+
+
+class Ending(Phrase):
+    """What became of the gradients in a loop that did not learn. Practice keys hold these words."""
+
+    NO_BACKWARD = "`backward` never ran, so there were no gradients to follow"
+    UNCONNECTED = "`backward` ran on a loss that is connected to nothing"
+    UNUSED = "`backward` ran, but no update used the gradients"
+    CLEARED = "the gradients were already cleared when the update read them"
+    COMPUTED = "gradients were computed"
+    NOT_STORED = "an update was computed, but not stored in them"
+    OTHER_TENSORS = "the optimizer holds other tensors than those that received gradients"
+
+
+class Misuse(Phrase):
+    """For the author of a check."""
+
+    NO_FULL_TIER = "the best of the tiers must give all the points: a share of 1"
+    NOT_A_MODULE = "the reference's `{name}` does not give an `nn.Module`"
+    RANDOM_BUFFER = "the reference's `{name}` has a random buffer or frozen parameter"
+    RANDOM_OUTPUT = "the reference's `{name}` gives random outputs in evaluation mode"
+    CLAUSE = "`assert_training` has no clause `{clause}`. It has: {clauses}."
+    FAILS_UNDER_SEED = "Under seed {seed}: {reason}"
+    FRAGILE = (
+        "{check} fails the reference once that rounds, or draws random numbers, another way "
+        "(seed {seed}). {reason}"
+    )
+    CLOSE_CALL = "{check}: {what} is {score:.6g}, close to its threshold of {level:.6g}."
