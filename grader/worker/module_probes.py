@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from grader.worker.probes import arrays_in, call, call_with, copy_of, send_back
+from grader.worker.nested import arrays_in, call_with, copy_of, send_back
 
 
 class Loaded:
@@ -61,7 +61,7 @@ def outline(
     code: ModuleType, name: str, args: Sequence[Any], kwargs: dict[str, Any], inputs: Any
 ) -> dict[str, Any] | None:
     """The shapes of the parameters, and the start of those that are not random."""
-    built = [call(code, name, copy_of(args), kwargs) for _ in range(2)]
+    built = [getattr(code, name)(*copy_of(args), **kwargs) for _ in range(2)]
     if not all(isinstance(module, nn.Module) for module in built):
         return None
     one, other = (Loaded(module, inputs) for module in built)
@@ -111,7 +111,7 @@ def outputs_with(
     training: bool,
 ) -> list[Any]:
     """The output for each change alone. A change puts some numbers at some places of `values`."""
-    loaded = Loaded(call(code, name, args, kwargs), inputs)
+    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     outputs = []
     for places, numbers in changes:
         changed = values.clone()
@@ -135,7 +135,7 @@ def stages(
     The next is the first of `order` that clearly moves the output. A key's weights, for example,
     do nothing while all the queries are alike.
     """
-    loaded = Loaded(call(code, name, args, kwargs), inputs)
+    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     sizes = [parameter.numel() for parameter in loaded.parameters.values()]
     places = torch.split(torch.arange(len(values), device=values.device), sizes)
     is_random = {
@@ -188,7 +188,7 @@ def behaviour(
     is_random: bool,
 ) -> dict[str, Any]:
     """What the module does in two passes in training mode, and then two in evaluation mode."""
-    loaded = Loaded(call(code, name, args, kwargs), inputs)
+    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     loaded.load(values)
     found = {}
     for mode in ("training", "evaluation"):

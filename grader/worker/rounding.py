@@ -19,7 +19,7 @@ _PRODUCTS = "mm bmm mv dot addmm convolution native_batch_norm native_layer_norm
 # Other formulas for these do not reach exactly 1 where they do.
 _SATURATING = {"_softmax", "sigmoid", "tanh"}
 _ROUNDED = {*_ARITHMETIC.split(), *_PRODUCTS.split(), "_log_softmax", *_SATURATING}
-_BITS = {torch.float32: torch.int32, torch.float64: torch.int64}
+_BITS = {torch.float32: "int32", torch.float64: "int64"}
 
 
 def rounded_otherwise(defined: Defined) -> Defined:
@@ -44,7 +44,7 @@ class _OtherRounding(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         return False  # or the first operation would import it, which takes a second
 
-    def noting_seed(self, manual_seed: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def noting_seed(self, manual_seed: Callable[..., Any]) -> Callable[..., Any]:
         def noted(seed: Any) -> Any:
             self._chosen_seeds.add(int(seed))
             return manual_seed(seed)
@@ -59,15 +59,29 @@ class _OtherRounding(TorchDispatchMode):
         result = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__
         if name in _ROUNDED:
-            _nudge(result[0] if isinstance(result, tuple) else result, name in _SATURATING)
+            _nudge(result[0] if isinstance(result, tuple) else result, args, name in _SATURATING)
         return result
 
 
-def _nudge(result: Any, saturates: bool) -> None:
-    if not (isinstance(result, Tensor) and result.dtype in _BITS and result.device.type == "cpu"):
+def _nudge(result: Any, operands: Any, saturates: bool) -> None:
+    if not _is_float(result):
         return
-    bits = result.detach().view(_BITS[result.dtype]).numpy()
+    bits = _bits_of(result)
+    last_bits = bits & 0xFFFFF
     is_rounded = (bits & 0xFF) != 0
-    bits += is_rounded * ((bits & 0xFFFFF) * 31 % 5 - 2)
+    for operand in operands:  # x * 1, x / 2 and x + 0 keep the digits of x
+        if _is_float(operand) and operand.shape == result.shape:
+            is_rounded &= (_bits_of(operand) & 0xFFFFF) != last_bits
+    bits += is_rounded * (last_bits % 5 - 2)
     if saturates:
         bits -= 2 * (abs(result.detach().numpy()) == 1)
+
+
+def _is_float(value: Any) -> bool:
+    is_plain = isinstance(value, Tensor) and value.is_cpu and value.layout == torch.strided
+    return is_plain and value.dtype in _BITS
+
+
+def _bits_of(tensor: Tensor) -> Any:
+    """Its memory, as integers."""
+    return tensor.detach().numpy().view(_BITS[tensor.dtype])

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from grader.worker.module_probes import Loaded
-from grader.worker.probes import arrays_in
+from grader.worker.nested import arrays_in
 from grader.worker.trace import Trace
 
 

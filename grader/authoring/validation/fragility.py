@@ -12,16 +12,26 @@ from grader.core.wording.toolkit import Misuse
 from grader.course.exercise import Exercise
 from grader.course.reference import reference_source
 from grader.judging.jobs import Job
+from grader.judging.pool import JudgePool
 
-_SEEDS = 3
+_SEEDS_WITHOUT_ALTERNATIVES = 3
 _IMPORT = "from grader.worker.rounding import rounded_otherwise"
 
 
-def fragility_jobs(exercise: Exercise, first_seed: int) -> Iterator[Job]:
+def fragile_checks(exercise: Exercise, first_seed: int, pool: JudgePool) -> list[str]:
+    """A warning for each check that is fragile."""
+    warnings: dict[str, str] = {}
+    for job in _jobs(exercise, first_seed):
+        warnings = _warnings(pool.grade(job), job.seed) | warnings
+    return list(warnings.values())
+
+
+def _jobs(exercise: Exercise, first_seed: int) -> Iterator[Job]:
     name = exercise.stub.name
     source = _rounded_otherwise(reference_source(exercise))
     submission = Submission({name: source.encode()}, name)
-    for seed in range(first_seed, first_seed + _SEEDS):
+    count = 1 if exercise.alternatives else _SEEDS_WITHOUT_ALTERNATIVES
+    for seed in range(first_seed, first_seed + count):
         yield Job(
             exercise=exercise.folder.name,
             submission=submission,
@@ -42,7 +52,7 @@ def _rounded_otherwise(source: str) -> str:
     return ast.unparse(module)
 
 
-def fragility_warnings(record: Record, seed: int) -> dict[str, str]:
+def _warnings(record: Record, seed: int) -> dict[str, str]:
     """What one of those jobs shows, by check. A timeout does not count, as it runs slower."""
     warnings: dict[str, str] = {}
     if record.status == "ungraded":  # the reference itself fails under this seed
@@ -51,6 +61,6 @@ def fragility_warnings(record: Record, seed: int) -> dict[str, str]:
         if note.phrase is Misuse.CLOSE_CALL:
             warnings[str(note.parameters["check"])] = note
     for check in record.checks:
-        if check.status == "failed":
+        if check.status in ("failed", "error"):
             warnings[check.id] = Misuse.FRAGILE(check=check.id, seed=seed, reason=check.message)
     return warnings

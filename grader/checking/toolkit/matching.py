@@ -20,7 +20,7 @@ from grader.checking.failure import CheckFailed
 from grader.checking.toolkit.layouts import Layouts, Place
 from grader.checking.toolkit.tolerance import largest, rtol_for, to_float64
 from grader.checking.toolkit.values import paired_leaves
-from grader.worker.probes import arrays_in
+from grader.worker.nested import arrays_in
 
 MAX_TRIES = 2500
 _FIRST_BATCH, _LATER_BATCH = 4, 24

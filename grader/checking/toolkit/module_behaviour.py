@@ -16,7 +16,7 @@ from grader.checking.toolkit.tolerance import largest, rtol_for
 from grader.checking.toolkit.values import assert_close, is_close
 from grader.core.phrase import Message
 from grader.core.wording.toolkit import Modules, Subject
-from grader.worker.probes import arrays_in
+from grader.worker.nested import arrays_in
 
 _MODES = {"training": Subject.TRAINING(), "evaluation": Subject.EVALUATION()}
 

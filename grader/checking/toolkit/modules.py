@@ -21,7 +21,7 @@ from grader.core.errors import AuthorError
 from grader.core.phrase import Message
 from grader.core.wording.toolkit import Misuse, Modules, Subject
 from grader.worker import module_probes
-from grader.worker.probes import arrays_in
+from grader.worker.nested import arrays_in
 
 Arguments = Sequence[Any] | Mapping[str, Any]
 _SETTINGS = 20

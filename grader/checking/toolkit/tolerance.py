@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from grader.checking.display import dtype_name
-from grader.worker.probes import arrays_in
+from grader.worker.nested import arrays_in
 
 Numbers = NDArray[np.float64]
 
