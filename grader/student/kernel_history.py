@@ -2,15 +2,19 @@
 
 import json
 import re
+import symtable
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from grader.core.phrase import Message
 from grader.core.wording.intake import Notebook
+from grader.source.parse import COMPILE_ERRORS
 from grader.source.stubs import seems_to_bind, seems_to_define
 
 _NAME_DEFINED = re.compile(r"\b(def|class) +\w+")
+_MAGIC_LINE = re.compile(r"(?m)^[%!].*")
 # How alike two runs must be to pass for versions of one cell, from 0 to 1.
 _ALIKE = 0.85
 _SOMEWHAT_ALIKE = 0.5
@@ -25,17 +29,9 @@ class Run:
     cell_id: str | None = None  # known if the front end gave it, after the grader was imported
     has_failed: bool = False
 
-    @cached_property
-    def binds(self) -> set[str]:
-        return set(seems_to_bind(self.text)) - {"as"}
-
-    @cached_property
-    def defines(self) -> set[str]:
-        return seems_to_define(self.text)
-
-    @cached_property
-    def words(self) -> set[str]:
-        return set(re.findall(r"(?<![\w.])\w+", re.sub("#.*", "", self.text)))
+    def __post_init__(self) -> None:
+        self.defines = seems_to_define(self.text)  # functions and classes
+        self.binds, self.uses = _global_names(self.text)
 
     @cached_property
     def trigrams(self) -> set[str]:
@@ -45,6 +41,25 @@ class Run:
     def likeness(self, other: "Run") -> float:
         total = len(self.trigrams) + len(other.trigrams)
         return 2 * len(self.trigrams & other.trigrams) / max(total, 1)
+
+
+def _global_names(text: str) -> tuple[set[str], set[str]]:
+    """The global names that a cell binds, and those that it uses."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            scopes = [symtable.symtable(_MAGIC_LINE.sub("", text), "cell", "exec")]
+    except COMPILE_ERRORS:
+        return set(seems_to_bind(text)), set()
+    binds, uses = set(), set()
+    while scopes:
+        scope = scopes.pop()
+        scopes += scope.get_children()
+        for symbol in filter(symtable.Symbol.is_global, scope.get_symbols()):
+            if symbol.is_assigned() or symbol.is_imported():
+                binds.add(symbol.get_name())
+            if symbol.is_referenced():
+                uses.add(symbol.get_name())
+    return binds, uses
 
 
 class History:
@@ -99,13 +114,16 @@ class History:
 
     @cached_property
     def _used_and_bound(self) -> tuple[set[str], set[str]]:
-        used = {word for run in self._latest for word in run.words}
+        used = {name for run in self._latest for name in run.uses}
         return used, {name for run in self._latest for name in run.binds}
 
     def _was_needed_earlier(self, first: Run, last: Run) -> bool:
         """As when the imports were run again, after the cells that rest on them."""
         between = [run for run in self._latest if first.count < run.count < last.count]
-        return not last.has_failed and any(last.binds & (run.words - run.binds) for run in between)
+        only_here = last.binds.difference(*(r.binds for r in self._latest if r.count < first.count))
+        # `from torch import *` binds names that cannot be listed.
+        is_needed = "import *" in last.text or any(only_here & run.uses for run in between)
+        return bool(between) and is_needed and not last.has_failed
 
 
 def _cell_of(run: Run, cells: list[list[Run]]) -> list[Run] | None:

@@ -100,6 +100,12 @@ def test_a_renamed_helper_is_never_passed_in_silence(any_session):
     assert "name 'twice' is not defined" in said
 
 
+def test_a_demos_variable_is_not_missed(session):
+    session.run(a="x = 3", b=DOUBLE)
+    session.run(a="print('no demo')")
+    assert "came from" not in session.check()
+
+
 def test_a_deleted_cell_does_not_count(session):
     session.run(helper=HELPER, b=WITH_HELPER, c=NEGATE)
     assert session.check(deleted=["helper"]).startswith("False `twice` came from cell 1")
