@@ -42,7 +42,6 @@ class Contents(Struct, frozen=True, array_like=True, dict=True):
     digests: dict[str, str] = {}  # of every file, by path
     code: dict[str, CodeFile] = {}
     notes: tuple[Message, ...] = ()  # on files that were left out
-    problem: str = ""  # why none of it can be read
 
     @cached_property
     def modules(self) -> ModuleIndex:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from grader.core import limits
-from grader.core.phrase import NO_MESSAGE, Message, verbatim
+from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.submission import Submission
 from grader.core.wording.intake import Intake, listed
 from grader.course.exercise import Exercise
@@ -33,7 +33,6 @@ class Sorter:
         self._describer = Describer(exercises)
         self.vocabulary = self._describer.vocabulary
         self.names = ExerciseNames(exercises)
-        self.without_exercise = self.names.without_exercise
 
     def contents(self, submission: Submission) -> Contents:
         return Contents(digests_of(submission), self.code_of(submission), submission.notes)
@@ -92,7 +91,7 @@ class Sorter:
         answers = [path for path in claims if exercise in claims[path]]
         is_unsorted = not any(self._is_firm(p, contents.code[p], claims[p]) for p in claims)
         if not any(contents.code[path].is_worked_on for path in answers):
-            for note in filter(None, (verbatim(contents.problem), *contents.notes)):
+            for note in contents.notes:
                 if self._may_hide_answer(note, exercise, contents, is_unsorted):
                     return ExerciseWork([], [], note, is_unreadable=True)
         paths = list(contents.digests)

@@ -167,9 +167,6 @@ def open_path(path: Path, left_out: Collection[Path] = (), encoding: str | None 
     return root
 
 
-open_folder = open_path
-
-
 def open_zip(stream: IO[bytes], path: str, name: str, encoding: str | None = None) -> _Packed:
     try:
         archive = zipfile.ZipFile(stream)

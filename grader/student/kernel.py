@@ -1,6 +1,7 @@
 """What IPython and the notebook's front end tell about the session."""
 
 import ast
+import json
 import os
 import warnings
 from pathlib import Path
@@ -37,6 +38,7 @@ class Kernel:
         self._deleted.discard(cell_id)  # deleting it was undone
 
     def history(self) -> History:
+        self._learn_ids_by_text()
         manager = self._shell.history_manager
         failures = getattr(manager, "exceptions", {})  # from IPython 9
         runs = []
@@ -44,6 +46,16 @@ class Kernel:
             has_failed = count in failures or not _parses(manager.input_hist_parsed[count])
             runs.append(Run(count, typed, self._cell_ids.get(count), has_failed))
         return History(runs, self._deleted)
+
+    def _learn_ids_by_text(self) -> None:
+        """Runs from before the grader was imported have no id, but their text may give it away."""
+        typed = self._typed
+        ids = {typed[n].strip(): id for n, id in self._cell_ids.items() if id and n < len(typed)}
+        saved = _ids_by_text(self.saved_notebook())
+        if set(saved.values()) & set(ids.values()):  # VS Code sends other ids than it saves
+            ids = saved | ids
+        for count, text in enumerate(typed):
+            self._cell_ids[count] = self._cell_ids.get(count) or ids.get(text.strip())
 
     def saved_notebook(self) -> Path | None:
         """The notebook's file, where VS Code or Jupyter names it."""
@@ -54,6 +66,14 @@ class Kernel:
             if path.suffix == ".ipynb" and os.path.isfile(path):
                 return path
         return None
+
+
+def _ids_by_text(notebook: Path | None) -> dict[str, str]:
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"] if notebook else []
+        return {"".join(cell["source"]).strip(): cell["id"] for cell in cells}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}  # an older format has no ids
 
 
 def _parses(python: str) -> bool:

@@ -1,5 +1,6 @@
 """`check` in a real kernel, while cells are edited, deleted and run out of order."""
 
+import json
 import time
 
 import pytest
@@ -129,6 +130,17 @@ def test_the_saved_file_is_graded_too(kernel, session):
     assert session.check().startswith("True The saved file work.ipynb does not pass")
     kernel[1].write_text(notebook(DOUBLE, NEGATE, session.call))
     assert session.check() == "True"
+
+
+def test_the_saved_file_tells_the_cells_of_runs_without_an_id(kernel, session):
+    cells = {"a": "TWO = 2", "b": DOUBLE.replace("2", "TWO"), "c": NEGATE, "check": session.call}
+    saved = [{"cell_type": "code", "id": id, "source": text} for id, text in cells.items()]
+    kernel[1].write_text(json.dumps({"cells": saved}))
+    session.has_ids = False
+    session.run(a=cells["a"], b=cells["b"], c=cells["c"])
+    session.has_ids = True
+    session.run(a="FACTOR = 2")
+    assert session.check().startswith("False `TWO` came from cell 1")
 
 
 def test_an_interrupt_gives_a_sentence_and_the_next_check_works(session):
