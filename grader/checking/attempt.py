@@ -20,7 +20,7 @@ from grader.core.phrase import NO_MESSAGE, Message, verbatim
 from grader.core.record import CheckResult, Location
 from grader.core.wording.checking import Author, Checking
 from grader.sandbox.running_program import RunningProgram
-from grader.worker.program import Program
+from grader.worker.program import Extent, Program
 
 
 class Attempt:
@@ -48,6 +48,12 @@ class Attempt:
         self._fixture_logs: dict[str, CallLog] = {}
         self._gated = gated
         self._has_seen_hidden = False
+
+    def again(self, extent: Extent, keeps_settings: bool) -> "Attempt":
+        """A fresh attempt by the same program, loaded in another way."""
+        attempt = Attempt(self.solution, self.program, gated=self._gated)
+        attempt.running.top_level.change(extent, keeps_settings)
+        return attempt
 
     def begin(self, check: Check) -> None:
         self._use(CallLog(check.id))

@@ -1,113 +1,121 @@
-"""Puts what went wrong in a worker into words for the student."""
+"""Turns what went wrong in a worker into a failure that the student can act on."""
 
-import re
 from collections.abc import Iterable
 
 from grader.checking.failure import CheckFailed, Symptom
+from grader.core.phrase import Message, Phrase, verbatim
 from grader.core.record import CheckStatus, Location
+from grader.core.wording.loading import Explaining, Loading
 from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.watchdog import Stopped
-from grader.worker.messages import Raised
-from grader.worker.program import Problem, Program
+from grader.source.parse import locate
+from grader.worker.messages import Frame, Raised
+from grader.worker.program import Problem, Program, Step
 
-_ENDLESS = "Look for a loop that never ends."
-_ENDINGS: dict[str, tuple[CheckStatus, str]] = {
-    "cpu": ("timeout", _ENDLESS),
-    "wall": ("timeout", "Look for a call that sleeps or waits."),
-    "memory": ("memory", "Look for a very large tensor, or a list that keeps growing."),
+_ENDINGS: dict[str, tuple[CheckStatus, Phrase]] = {
+    "cpu": ("timeout", Explaining.ENDLESS),
+    "wall": ("timeout", Explaining.WAITING),
+    "memory": ("memory", Explaining.GROWING),
 }
-_MISSING_NAME = re.compile(r"(?:^name|^module '[\w.]+' has no attribute) '(\w+)'")
+_STATUSES: dict[str, CheckStatus] = {"todo": "todo", "forbidden": "failed"}
 
 
 def from_problem(problem: Problem) -> CheckFailed:
-    statuses: dict[str, CheckStatus] = {"todo": "todo", "forbidden": "failed"}
-    raised = f"SyntaxError: {problem.message}" if problem.kind == "syntax" else ""
-    status = statuses.get(problem.kind, "error")
+    symptom = Symptom()
+    if problem.kind == "syntax":
+        symptom = Symptom(raised=f"SyntaxError: {problem.message.parameters['error']}")
     return CheckFailed(
-        problem.message, status, location=problem.location, symptom=Symptom(raised=raised)
+        problem.message,
+        _STATUSES.get(problem.kind, "error"),
+        location=problem.location,
+        symptom=symptom,
+        is_forbidden=problem.kind == "forbidden",
     )
 
 
 def from_stop(stop: Stopped) -> CheckFailed:
-    status, advice = _ENDINGS.get(stop.ending, ("error", ""))
-    message = f"Your code {stop}. {advice}".strip()
-    return CheckFailed(message, status, repeatable=stop.ending != "wall")
+    if stop.ending not in _ENDINGS:
+        return CheckFailed(stop.message, "error")
+    status, advice = _ENDINGS[stop.ending]
+    return CheckFailed(advice(what=stop.message), status, repeatable=stop.ending != "wall")
 
 
 def from_exception(raised: Raised, running: RunningProgram, names: Iterable[str]) -> CheckFailed:
-    program = running.program
-    location = _locate(raised, program)
-    if raised.cause == "todo":
-        where = f" ({location})" if location else ""
-        return CheckFailed(f"Still to do{where}.", "todo")
+    location = innermost_line(reversed(raised.frames), running.program)
+    if raised.cause == "todo" and location:
+        return CheckFailed(Explaining.TO_DO(source=location.source, line=location.line), "todo")
     if raised.cause == "simulation" and running.device == "sim":
-        return CheckFailed(
-            "Skipped: the simulated device cannot run this. That is no fault of your code.",
-            "skipped",
-        )
+        return CheckFailed(Explaining.NOT_SIMULATED(), "skipped")
     if raised.cause == "memory":
-        advice = _ENDINGS["memory"][1]
-        return CheckFailed(f"Your code ran out of memory. {advice}", "memory", location=location)
-    if failure := _from_skipped_step(raised, running):
+        message = Explaining.GROWING(what=Explaining.OUT_OF_MEMORY())
+        return CheckFailed(message, "memory", location=location)
+    if failure := _from_failed_step(raised, running):
         return failure
-    error = _summary(raised)
-    message = f"Your code raised {error}"
-    if raised.kind == "SystemExit":
-        message = "Your code called `exit` instead of returning."
-    elif location is None:
-        wrong_signatures = [program.definitions[name].signature_problem for name in sorted(names)]
-        message = f"Using what your code returned raised {error}"
-        if raised.kind == "TypeError" and any(wrong_signatures):
-            message, error = " ".join(filter(None, wrong_signatures)), ""
-        elif raised.kind == "TooLarge":
-            message, error = f"What your code returned is too large: {raised.text}.", ""
+    error = summary(raised)
     symptom = Symptom(raised=error, backward_passes=raised.backward_passes)
-    return CheckFailed(message, "error", location=location, symptom=symptom)
+    message = Explaining.RAISED(error=error)
+    if raised.kind == "SystemExit":
+        message = Explaining.CALLED_EXIT()
+    elif location is None:
+        message = Explaining.RESULT_RAISED(error=error)
+        if plainer := _without_a_line(raised, running.program, names):
+            message, symptom = plainer, Symptom(backward_passes=raised.backward_passes)
+    return CheckFailed(message, "error", location=location, symptom=symptom, raised=raised)
 
 
-def _from_skipped_step(raised: Raised, running: RunningProgram) -> CheckFailed | None:
+def _without_a_line(raised: Raised, program: Program, names: Iterable[str]) -> Message | None:
+    """The likely cause of an exception that came from none of the student's lines."""
+    if raised.kind == "TooLarge":
+        return Explaining.TOO_LARGE(reason=raised.text)
+    if raised.kind == "TypeError":
+        problems = (program.definitions[name].signature_problem for name in sorted(names))
+        return next(filter(None, problems), None)
+    return None
+
+
+def _from_failed_step(raised: Raised, running: RunningProgram) -> CheckFailed | None:
     """If a name is missing because its top-level statement failed, that failure is the cause."""
     steps = running.program.steps
-    cause: Raised | Stopped = raised
-    index = len(steps)
-    while isinstance(cause, Raised) and (missing := _MISSING_NAME.search(cause.text)):
-        binders = [i for i in running.failed_steps if i < index and missing[1] in steps[i].binds]
+    unexplored: dict[int, Raised | Stopped | None] = {**running.top_level.failures}
+    unexplored |= {index: None for index, step in enumerate(steps) if step.syntax_error}
+    cause: Raised | Stopped | None = raised
+    index = None
+    while isinstance(cause, Raised) and cause.missing_name and cause.cause != "library":
+        binders = [other for other in unexplored if cause.missing_name in steps[other].binds]
         if not binders:
             break
         index = max(binders)
-        cause = running.failed_steps[index]
-    if index == len(steps):
+        cause = unexplored.pop(index)
+    if index is None:
         return None
-    return CheckFailed(
-        f"Your code needs {steps[index].location}, which {_what_it_did(cause)}",
-        "error",
-        location=steps[index].location,
-        symptom=Symptom(raised=_summary(cause) if isinstance(cause, Raised) else ""),
+    message = Explaining.NEEDS_FAILED_LINE(note=note_on(steps[index], cause))
+    symptom = Symptom(raised=summary(cause) if isinstance(cause, Raised) else "")
+    return CheckFailed(message, "error", location=steps[index].location, symptom=symptom)
+
+
+def note_on(step: Step, cause: Raised | Stopped | None) -> Message:
+    """Say why a top-level statement did not run to its end."""
+    source, line = step.location.source, step.location.line
+    if isinstance(cause, Raised):
+        return Loading.STEP_RAISED(source=source, line=line, error=summary(cause))
+    if cause:
+        return Loading.STEP_STOPPED(source=source, line=line, reason=cause.message)
+    return Loading.STEP_SYNTAX_ERROR(
+        source=source, line=line, error=verbatim(step.syntax_error or "")
     )
 
 
-def skipped_step_notes(running: RunningProgram) -> list[str]:
-    return [
-        f"{running.program.steps[index].location} was skipped: it {_what_it_did(cause)}"
-        for index, cause in sorted(running.failed_steps.items())
-    ]
-
-
-def _what_it_did(cause: Raised | Stopped) -> str:
-    return f"raised {_summary(cause)}" if isinstance(cause, Raised) else f"{cause}."
-
-
-def _summary(raised: Raised) -> str:
+def summary(raised: Raised) -> str:
     # torch appends C++ frames to some messages.
     text = raised.text.partition("\nException raised from")[0].strip()
     text = text if len(text) <= 600 else text[:600] + " ..."
     return f"{raised.kind}: {text}" if text else raised.kind
 
 
-def _locate(raised: Raised, program: Program) -> Location | None:
-    texts = {source.name: source.text for source in program.sources}
-    for name, number in reversed(raised.frames):
-        lines = texts.get(name, "").split("\n")
-        if name in texts and 1 <= number <= len(lines):
-            return Location(name, number, lines[number - 1].strip()[:300])
+def innermost_line(frames: Iterable[Frame], program: Program) -> Location | None:
+    """The first of `frames` that is really a line of the student's."""
+    sources = {source.name: source for source in program.sources}
+    for name, number in frames:
+        if name in sources and 1 <= number <= sources[name].text.count("\n") + 1:
+            return locate(sources[name], number)
     return None

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import CheckStatus, Location
+from grader.worker.messages import Raised
 
 
 class Symptom(Struct, frozen=True):
@@ -46,6 +47,8 @@ class CheckFailed(AssertionError):
     symptom: Symptom = Symptom()  # noqa: RUF009
     credit: float = 0.0  # the share of the points that is earned all the same
     repeatable: bool = True
+    is_forbidden: bool = False
+    raised: Raised | None = None  # the exception behind it, as the worker told it
     frames: tuple[tuple[str, int], ...] = ()  # the student's sources and lines, outermost first
 
     def __str__(self) -> str:

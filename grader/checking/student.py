@@ -9,6 +9,7 @@ from typing import Any
 from grader.checking import explain
 from grader.checking.attempt import Attempt
 from grader.checking.experiment import Experiment, prepare_experiment
+from grader.checking.forbidden import find_forbidden
 from grader.checking.inputs import derive_seed
 from grader.core.errors import AuthorError
 from grader.core.wording.checking import Author
@@ -127,6 +128,10 @@ class Student(Code):
         except Stopped as stop:
             raise explain.from_stop(stop) from None
         log.outputs[-1] = reply.output
+        exercise = self._current().solution.exercise
+        if problem := find_forbidden(reply.forbidden, names, running, exercise):
+            log.tried, log.inputs = "", {}
+            raise explain.from_problem(problem)
         if isinstance(reply, Raised):
             failure = explain.from_exception(reply, running, names)
             failure.frames = tuple(reply.frames)

@@ -64,8 +64,8 @@ class Diagnosis:
     def _examine(self, function: str) -> None:
         outcomes = [o for o in self._attempt.outcomes.values() if o.subject == function]
         problem = self._definitions[function].problem
-        if problem and problem.kind == "forbidden":  # it works, so it breaks no caller
-            return
+        if any(o.failure and o.failure.is_forbidden for o in outcomes):
+            return  # it works, so it breaks no caller
         failing = [o for o in outcomes if o.status in (*WRONG, "todo")]
         evidence = [o for o in outcomes if not o.check.hidden and o.status in ("passed", *WRONG)]
         causes = {o.check.id: [] if problem else self._causes(o) for o in failing}

@@ -3,7 +3,7 @@
 import contextlib
 import traceback
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pytest
@@ -17,21 +17,26 @@ from grader.checking.answer_key.survey import functions_used
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.plugin import ChecksPlugin
+from grader.checking.second_look import run_checks
 from grader.checking.selection import named, with_prerequisites
-from grader.core.errors import AuthorError, GraderFault, Unreadable, UsageError
+from grader.core.errors import AuthorError, BadSyntax, GraderFault, Unreadable, UsageError
 from grader.core.phrase import Message, verbatim
 from grader.core.record import Record
+from grader.core.submission import Answer
 from grader.core.wording.checking import Author, Checking, Judging, Key
 from grader.course.exercise import Exercise
 from grader.diagnosis.naming import Names
+from grader.intake.choose import choose_answer
+from grader.judging.answers import with_rivals
 from grader.judging.collecting import Collector
 from grader.judging.jobs import PRACTICE_SEED, Job, KeyJob, Settings
 from grader.judging.replay import write_replay
-from grader.judging.verdict import diagnose, graded, record_for
+from grader.judging.verdict import diagnose, graded, record_for, with_syntax_error
 from grader.loading.prepare import prepare
 from grader.sandbox.forking import ServerGone
 from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.worker import WorkerSettings
+from grader.worker.program import Program
 
 _KEYS_IN_MEMORY = 32
 
@@ -104,26 +109,45 @@ class Judge:
                 exercise, checks, self._workers, status=status, score=0.0, message=message
             )
 
+        def grade(answer: Answer, job: Job) -> Record:
+            try:
+                program = prepare(answer, exercise)
+            except BadSyntax as error:
+                return with_syntax_error(no_marks("unreadable", error.message), answer, error)
+            except Unreadable as error:
+                return no_marks("unreadable", error.message)
+            return self._grade_program(program, job, checks, wanted, on_verdict)
+
         if job.unreadable:
             return no_marks("unreadable", verbatim(job.unreadable))
         if job.submission is None:
             return no_marks("missing", Checking.NOTHING_HANDED_IN())
         try:
-            program = prepare(job.submission, exercise)
+            answer = choose_answer(job.submission, exercise)
         except Unreadable as error:
             return no_marks("unreadable", error.message)
-        solution = self._solution(exercise, job.seed)
+        record = grade(answer, job)
+        grade_rival = partial(grade, job=replace(job, search=False, replay_file=""))
+        return with_rivals(record, answer, job.submission, exercise, grade_rival)
+
+    def _grade_program(
+        self,
+        program: Program,
+        job: Job,
+        checks: list[Check],
+        wanted: list[Check],
+        on_verdict: OnVerdict,
+    ) -> Record:
+        solution = self._solution(self._exercise(job.exercise), job.seed)
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
         attempt = Attempt(solution, program, trusted=bool(job.varies))
         self._last_running = attempt.running
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
-            cleanup.callback(self._plugin.finish, attempt)
-            for check in checks:
-                if self._plugin.run(attempt, check).failure and job.stop_at_failure:
-                    return graded(attempt, checks, Names())
-            self._plugin.finish(attempt)
+            attempt = run_checks(self._plugin, attempt, checks, job.stop_at_failure)
+            if job.stop_at_failure:
+                return graded(attempt, checks, Names())
             if job.replay_file:
                 write_replay(attempt, wanted, Path(job.replay_file))
             record = graded(attempt, checks, diagnose(self._plugin, attempt))

@@ -1,5 +1,6 @@
 """Supplies the submission when checks are run with `pytest` itself, and prints the verdict."""
 
+import contextlib
 from collections.abc import Generator
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import pytest
 from grader.checking.answer_key.shipped import open_solution
 from grader.checking.attempt import Attempt
 from grader.checking.plugin import ChecksPlugin
+from grader.checking.second_look import run_checks
 from grader.core.errors import GraderFault, UsageError
 from grader.core.record import Record
 from grader.core.wording.checking import Pytest
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
+from grader.intake.choose import choose_answer
 from grader.intake.read import read_submission
 from grader.judging.jobs import Settings, user_cache_folder
 from grader.judging.sandbox_trial import SandboxTrial
@@ -48,7 +51,7 @@ class PlainPytest:
         given = option("grader_submission")
         own = copy_in_use(exercise.stub, exercise.course_root) or exercise.stub
         path = self._config.invocation_params.dir / given if given else own
-        program = prepare(read_submission(path), exercise)
+        program = prepare(choose_answer(read_submission(path), exercise), exercise)
         root, cache = exercise.course_root, user_cache_folder()
         if root not in self._workers:
             settings = Settings(
@@ -67,7 +70,9 @@ class PlainPytest:
             raise pytest.UsageError(str(error))
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if not self._config.option.collectonly:
+            self._settle_loading(session)
         try:
             result = yield
         except pytest.Session.Failed:  # -x
@@ -75,6 +80,20 @@ class PlainPytest:
             raise
         self._conclude()
         return result
+
+    def _settle_loading(self, session: pytest.Session) -> None:
+        """pytest reports each check once, so a quiet run finds out first how to load the answer."""
+        selected = set(session.items)
+        for exercise, checks in self._plugin.checks.items():
+            checks = [check for check in checks if check.item in selected]
+            if not checks:
+                continue
+            attempt = self._attempt_for(exercise)
+            if any(step.kind in ("work", "own result") for step in attempt.program.steps):
+                with contextlib.suppress(GraderFault, UsageError):  # the real run meets it again
+                    attempt = run_checks(self._plugin, attempt, checks)
+                top_level = attempt.running.top_level
+                self._attempts[exercise] = attempt.again(top_level.extent, top_level.keeps_settings)
 
     def _conclude(self) -> None:
         for exercise, attempt in self._attempts.items():
@@ -84,6 +103,8 @@ class PlainPytest:
                     raise attempt.fault
                 checks = [outcome.check for outcome in attempt.outcomes.values()]
                 record = graded(attempt, checks, diagnose(self._plugin, attempt))
+                if record.score is None:
+                    raise GraderFault(record.message)
                 all_ran = len(checks) == len(self._plugin.checks[exercise])
                 self._summary += _summarise(record, all_ran, exercise.is_handout)
             except (GraderFault, UsageError) as error:

@@ -8,9 +8,8 @@ import msgspec
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
 from grader.checking.outcome import WRONG
-from grader.sandbox.watchdog import Stopped
 from grader.sandbox.worker import setup_for
-from grader.worker.messages import Execute, Replay
+from grader.worker.messages import Replay
 
 
 def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> None:
@@ -25,13 +24,9 @@ def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> No
     running, limits = attempt.running, outcome.check.exercise.manifest.limits
     replay = Replay(
         check=outcome.check.id,
-        setup=setup_for(attempt.solution.workers, limits, running.program),
+        setup=setup_for(attempt.solution.workers, limits, running.program.files),
         sources={source.name: source.text for source in running.program.sources},
-        steps=[
-            Execute(index, step.module, step.code)
-            for index, step in enumerate(running.program.steps)
-            if not isinstance(running.failed_steps.get(index), Stopped)
-        ],
+        load=running.top_level.request(),
         call=outcome.calls[-1],
         raises=outcome.status == "error" and outcome.failure.location is not None,
     )

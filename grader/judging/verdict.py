@@ -11,17 +11,19 @@ from grader.checking.answer_key.practice import has_hidden_checks
 from grader.checking.answer_key.survey import Survey
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
-from grader.checking.explain import skipped_step_notes
 from grader.checking.failure import CheckFailed
 from grader.checking.outcome import WRONG, Outcome
 from grader.checking.plugin import ChecksPlugin
-from grader.core.record import CheckResult, Record
+from grader.core.errors import BadSyntax
+from grader.core.phrase import verbatim
+from grader.core.record import CheckResult, Finding, Record
+from grader.core.submission import Answer
 from grader.core.wording.checking import Checking
 from grader.course.exercise import Exercise
 from grader.diagnosis.naming import Diagnosis, Names
+from grader.judging.holds import holds_of, machine_fault
+from grader.judging.top_level_notes import notes_on, shown_sources
 from grader.sandbox.worker import WorkerSettings
-
-_MAX_STEP_NOTES = 20
 
 
 def record_for(
@@ -53,21 +55,29 @@ def diagnose(plugin: ChecksPlugin, attempt: Attempt) -> Names:
 
 def graded(attempt: Attempt, checks: Sequence[Check], names: Names) -> Record:
     outcomes = attempt.outcomes.values()
-    endings = [getattr(cause, "ending", None) for cause in attempt.running.failed_steps.values()]
-    return record_for(
+    record = record_for(
         attempt.solution.exercise,
         checks,
         attempt.solution.workers,
         status="graded",
         score=sum(outcome.hundredths for outcome in outcomes) / 100,
         mistakes=names.mistakes,
-        notes=[*attempt.program.notes, *skipped_step_notes(attempt.running)[:_MAX_STEP_NOTES]],
+        holds=holds_of(attempt),
+        notes=notes_on(attempt.running),
         checks=[_result(attempt, outcome, names) for outcome in outcomes],
         submission=attempt.program.answer,
-        sources=list(attempt.program.sources),
-        repeatable="wall" not in endings
-        and all(o.failure.repeatable for o in outcomes if o.failure),
+        sources=shown_sources(attempt.running),
     )
+    if fault := machine_fault(attempt):
+        return replace(record, status="ungraded", score=None, message=fault, repeatable=False)
+    return record
+
+
+def with_syntax_error(record: Record, answer: Answer, error: BadSyntax) -> Record:
+    """Add the code and the place to the record of a script that does not parse."""
+    words = verbatim(str(error.message.parameters["error"]))
+    finding = Finding(location=error.location, evidence="exception", message=words)
+    return replace(record, submission=answer.path, sources=[error.source], findings=[finding])
 
 
 def _result(attempt: Attempt, outcome: Outcome, names: Names) -> CheckResult:

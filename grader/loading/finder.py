@@ -15,10 +15,14 @@ class Finder:
         for path in sorted(paths):
             self.add(path)
 
+    @staticmethod
+    def stem_of(path: str) -> str:
+        return f"{ROOT}/{path[:-3]}".removesuffix("/__init__")
+
     def add(self, path: str) -> None:
         if not path.endswith(".py"):
             return
-        stem, file = f"{ROOT}/{path[:-3]}".removesuffix("/__init__"), path
+        stem, file = self.stem_of(path), path
         while file or stem not in self.files:
             self.files[stem] = file
             self._by_name.setdefault(posixpath.basename(stem), []).append(stem)

@@ -1,116 +1,124 @@
-"""From a submission to the program that a worker loads."""
+"""From an answer to the program that a worker loads."""
 
-import ast
 import warnings
+from collections.abc import Mapping
+from functools import partial
 
-from grader.core.submission import Submission
+from grader.core.submission import Answer
 from grader.course.exercise import Exercise
-from grader.loading.analysis.choose import choose_answer
-from grader.loading.analysis.definitions import compare_signature, find_unwritten
-from grader.loading.analysis.forbidden import find_forbidden
-from grader.loading.analysis.graph import Graph
-from grader.loading.analysis.locations import Locator
-from grader.loading.analysis.notes import bounded, skip_notes
-from grader.loading.analysis.slicing import Slice, spare_defaults
-from grader.loading.analysis.steps import Compiled, compile_steps
-from grader.loading.analysis.workspace import workspace
-from grader.loading.modules import ANSWER, Modules
-from grader.loading.statements import Statement
-from grader.source.parse import Unparsed
-from grader.source.syntax import Def
-from grader.worker.program import Definition, Problem, Program
+from grader.loading import notes
+from grader.loading.compiling import (
+    BadStatement,
+    asks_for_late_annotations,
+    compile_leniently,
+    compile_statement,
+)
+from grader.loading.definitions import Definitions, SyntaxErrors, span_of
+from grader.loading.modules import Modules
+from grader.loading.names import Imports
+from grader.loading.other_work import find_other_work
+from grader.loading.relevance import Relevance, find_relevance
+from grader.loading.statement import Statement
+from grader.loading.work_folder import work_folder
+from grader.worker.call_marks import mark_calls
+from grader.worker.program import ANSWER, Program, Step, StepKind
 
 
-def prepare(submission: Submission, exercise: Exercise) -> Program:
-    """Work out what to run, without running any of it. Raises Unreadable."""
+def prepare(answer: Answer, exercise: Exercise, edited: Mapping[str, str] | None = None) -> Program:
+    """Work out what to run, without running any of it. Raises Unreadable.
+
+    `edited` has texts that stand in for files or cells, by the name of their Source.
+    """
     with warnings.catch_warnings(action="ignore"):
-        modules, graph, choice_notes = choose_answer(submission, exercise)
-        locate = Locator()
-        spare = spare_defaults(graph, exercise.signatures)
-        slices = {name: Slice(graph, name, spare) for name in exercise.signatures}
-        used = {name: list(found.statements) for name, found in slices.items()}
-        # Before compiling, which rewrites the trees.
-        problems = {
-            name: find_unwritten(graph, name, locate)
-            or find_forbidden(graph, name, exercise.manifest.forbidden, spare, locate)
-            for name in slices
-        }
-        mismatches = {
-            name: compare_signature(found[0].node, exercise.signatures[name]) if found else ""
-            for name, found in graph.graded.items()
-        }
-        for found in slices.values():
-            found.widen()
-        needed = {statement: None for found in slices.values() for statement in found.statements}
-        kept = {statement for found in slices.values() for statement in found.with_defaults}
-        compiled = compile_steps(
-            needed,
-            {statement for found in slices.values() for statement in found.hoisted},
-            {default for statement in spare.keys() - kept for default in spare[statement]},
-            exercise.signatures,
-            locate,
-        )
+        return _prepare(answer, exercise, edited or {})
 
-    definitions = {}
-    for name, found in slices.items():
-        own = graph.graded[name]
-        calls = [other for other, theirs in graph.graded.items() if _overlap(theirs, used[name])]
-        definitions[name] = Definition(
-            locate(own[0].source, own[0].node.lineno) if own else None,
-            _find_syntax_error(name, used[name], compiled, locate) or problems[name],
-            mismatches[name],
-            frozenset(other for other in calls if graph.graded[other] != own),
-            frozenset(compiled.step_of[s] for s in found.statements if s in compiled.step_of),
-        )
-    shown = [*needed, *(s for name in slices for s in _mentioned(graph, problems[name]))]
-    sources = {s.source.name: s.source for s in sorted(shown, key=lambda s: s.index)}
-    files, homes = workspace(modules)
+
+def _prepare(answer: Answer, exercise: Exercise, edited: Mapping[str, str]) -> Program:
+    modules = Modules(answer, exercise.signatures, edited)
+    imports = Imports(modules)
+    for statement in modules.statements:
+        imports.resolve(statement)
+    relevance = find_relevance(modules.statements, imports, exercise.signatures)
+    statements = relevance.graph.statements
+    spare = [statement for statement in modules.statements if statement not in relevance.needed]
+    left_out = set(modules.statements) - set(statements)
+
+    # The source is read first, since compiling rewrites it.
+    found = Definitions(modules, relevance.graph, exercise.signatures)
+    definitions = {name: found.describe(name) for name in exercise.signatures}
+    other_work = find_other_work(spare, definitions, exercise)
+    functions = {name: found.has_own_code(name) for name in sorted(relevance.functions)}
+    steps, errors = _compile(relevance, imports, bool(exercise.manifest.forbidden))
+    definitions = {name: found.with_errors(name, definitions[name], errors) for name in definitions}
+
+    files, homes = work_folder(modules)
+    sources = {statement.source.name: statement.source for statement in modules.statements}
+    for source in modules.by_name[ANSWER].parsed.prose:
+        if other_work and other_work.source == source.name:
+            sources[source.name] = source
     return Program(
-        answer=modules.answer,
-        module=ANSWER,
+        answer=answer.path,
         modules=homes,
-        steps=tuple(compiled.steps),
+        answer_aliases=tuple(sorted(modules.by_name.keys() - homes.keys())),
+        steps=tuple(steps),
+        assumptions=relevance.assumptions,
+        functions=functions,
         definitions=definitions,
         sources=tuple(sources.values()),
         files=files,
-        imports=_libraries(list(compiled.step_of), modules),
         notes=(
-            *bounded([*submission.notes, *modules.notes]),
-            *choice_notes,
-            *skip_notes(modules, needed, compiled.errors),
+            *notes.bounded([*answer.notes, *modules.notes]),
+            *notes.magic_notes(modules),
+            *notes.skip_notes(modules.statements, left_out),
         ),
+        skip_notes=tuple(notes.skip_notes(statements, set(spare))),
+        other_work=other_work,
     )
 
 
-def _overlap(definitions: list[Statement], used: list[Statement]) -> bool:
-    return not set(definitions).isdisjoint(used)
+def _compile(
+    relevance: Relevance, imports: Imports, has_rules: bool
+) -> tuple[list[Step], SyntaxErrors]:
+    statements = relevance.graph.statements
+    late_annotations = {s.module for s in statements if asks_for_late_annotations(s)}
+    steps = []
+    errors: SyntaxErrors = {}
+    for statement in statements:
+        kind = _kind_of(statement, imports)
+        if has_rules:
+            mark_calls(statement.node, partial(imports.library_name, statement.module))
+        location, code, lenient_code, error = statement.location, b"", b"", None
+        try:
+            code = compile_statement(statement, statement.module in late_annotations)
+            lenient_code = compile_leniently(statement)
+        except BadStatement as bad:
+            location, error = errors[statement] = bad.location, bad.message
+        step = Step(
+            module=statement.module,
+            code=code,
+            lenient_code=lenient_code,
+            location=location,
+            span=span_of(statement, statement.node),
+            binds=frozenset(statement.binds),
+            libraries=frozenset(path[0] for _, path in statement.effects.imports),
+            kind=kind,
+            is_needed=statement in relevance.needed,
+            may_matter=statement in relevance.may_matter,
+            syntax_error=error,
+        )
+        steps.append(step)
+    return steps, errors
 
 
-def _mentioned(graph: Graph, problem: Problem | None) -> list[Statement]:
-    """A misspelt definition is not run, but the report shows its source."""
-    name = problem.location.source if problem and problem.location else None
-    return [statement for statement in graph.statements if statement.source.name == name][:1]
-
-
-def _find_syntax_error(
-    name: str, used: list[Statement], compiled: Compiled, locate: Locator
-) -> Problem | None:
-    """Only a broken definition rules a name out. A value, say from `await`, may go unread."""
-    for statement in used:
-        if statement in compiled.errors and isinstance(statement.node, Def | Unparsed):
-            line, message = compiled.errors[statement]
-            location = locate(statement.source, line)
-            where = "is defined in" if name in statement.names.binds else "needs"
-            text = f"`{name}` {where} code that Python cannot compile. {location}: {message}"
-            return Problem("syntax", text, location)
-    return None
-
-
-def _libraries(statements: list[Statement], modules: Modules) -> frozenset[str]:
-    found = set()
-    for node in (node for statement in statements for node in statement.names.imports):
-        if isinstance(node, ast.Import):
-            found |= {alias.name for alias in node.names}
-        elif node.module and not node.level:
-            found.add(node.module)
-    return frozenset(found - modules.by_name.keys())
+def _kind_of(statement: Statement, imports: Imports) -> StepKind:
+    imported = dict(statement.effects.imports)
+    if statement.is_definition:
+        return "definition"
+    if statement.is_import and any(map(imports.is_own, imported.values())):
+        return "helper import"
+    # Also within `try`.
+    if statement.binds and statement.binds <= imported.keys() and not statement.effects.now.loops:
+        return "assignment" if any(map(imports.is_own, imported.values())) else "library import"
+    if statement.own_result:
+        return "own result"
+    return "work" if statement.does_work else "assignment"

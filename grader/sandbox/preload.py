@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from grader.course.exercise import Exercise
-from grader.worker.program import Program
+from grader.worker.program import Extent, Program
 
 _OPTIMIZES = re.compile(r"\boptim\b|\bcompile\b")
 _BY_PACKAGE = {
@@ -22,11 +22,12 @@ _BY_PACKAGE = {
 }
 
 
-def slow_imports(program: Program, exercise: Exercise) -> Iterator[str]:
+def slow_imports(program: Program, exercise: Exercise, extent: Extent) -> Iterator[str]:
     yield from exercise.manifest.packages
     if _checks_optimize(exercise) or any(_OPTIMIZES.search(s.text) for s in program.sources):
         yield "grader.worker.optimizers"
-    for package in sorted({name.partition(".")[0] for name in program.imports}):
+    imported = {name for step in program.steps if step.runs_in(extent) for name in step.libraries}
+    for package in sorted(imported):
         if package in _BY_PACKAGE and importlib.util.find_spec(package):
             yield _BY_PACKAGE[package]
 

@@ -3,90 +3,63 @@
 import contextlib
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.core.errors import GraderFault
 from grader.course.exercise import Exercise
 from grader.sandbox.preload import slow_imports
-from grader.sandbox.watchdog import Stopped
+from grader.sandbox.top_level_run import TopLevelRun
 from grader.sandbox.worker import Spares, Worker, WorkerSettings
 from grader.worker.channel import ProtocolError
-from grader.worker.messages import Packed, Raised, Reply, Returned
+from grader.worker.messages import Packed, Raised, Reply
 from grader.worker.program import Program
 from grader.worker.wire import unpack
 
-# Bounds the time that a file full of endless loops can cost.
-_MAX_STOPPED_STEPS = 5
 # A running worker takes files within its limits on disk and memory, which are never this low.
 _MAX_BYTES_FOR_UNUSED = 1 << 20
 
 
 class RunningProgram:
     """A submission always gets a worker that has run nothing else. The course's own programs, which
-    are `trusted`, pass one on from each to the next.
+    are `trusted`, pass one on from each to the next, and always run their whole top level.
     """
 
     def __init__(
         self, workers: WorkerSettings, program: Program, exercise: Exercise, trusted: bool
     ) -> None:
         self.program = program
-        self.failed_steps: dict[int, Raised | Stopped] = {}
         self.device = workers.device
+        self.top_level = TopLevelRun(program, exercise)
+        if trusted:
+            self.top_level.change("whole", keeps_settings=False)
+        self.missed_a_file = False  # a call did, which a skipped statement may have been to write
         self._workers = workers
+        self._exercise = exercise
         self._limits = exercise.manifest.limits
-        self._preload = list(slow_imports(program, exercise))
+        self._trusted = trusted
         self._worker: Worker | None = None
-        self._kind = (exercise, workers.device, self._preload, program.modules) if trusted else None
-        is_small = sum(map(len, program.files.values())) < _MAX_BYTES_FOR_UNUSED
-        takes_unused = is_small and not trusted and workers.lets_workers_wait
-        self._unused = Spares.unused(self._limits, self._preload) if takes_unused else None
 
     def load(self) -> Worker:
-        """A worker that has run every top-level statement that can be run."""
+        """A worker that has run every top-level statement that is to be run."""
         while not (self._worker and self._worker.alive):
-            worker = self._worker = self._take_spare() or Worker(
-                self._workers, self._limits, self.program, self._preload
-            )
+            spare = self._take_spare()
+            worker = self._worker = spare or self._new_worker(self.program.files)
             if self._workers.confinement and (problem := worker.ready().sandbox_problem):
                 worker.stop()
                 raise GraderFault(f"The sandbox failed: {problem}.")
-            self._run_steps(worker)
+            request = self.top_level.request()
+            if spare:
+                request = replace(request, files=self.program.files)
+            self.top_level.run(worker, request, is_spare=bool(spare))
         return self._worker
-
-    def _take_spare(self) -> Worker | None:
-        if worker := self._workers.spares.take(self._kind or self._unused):
-            with contextlib.suppress(Stopped, GraderFault):  # it may have died while it waited
-                if isinstance(worker.renew(self.program), Returned):
-                    return worker
-            worker.discard()
-        return None
-
-    def start_worker_for_next(self) -> None:
-        """The next submission is likely to need the same kind."""
-        if kind := self._unused:
-            spares = self._workers.spares
-            worker = spares.take(kind) or Worker(self._workers, self._limits, preload=self._preload)
-            spares.keep(kind, worker)
-
-    def _run_steps(self, worker: Worker) -> None:
-        stopped = {i: how for i, how in self.failed_steps.items() if isinstance(how, Stopped)}
-        for index, step in enumerate(self.program.steps):
-            if index in stopped:
-                continue
-            if len(stopped) >= _MAX_STOPPED_STEPS and index > max(stopped):
-                self.failed_steps[index] = Stopped("crash", "was given up on before this line")
-                continue
-            try:
-                reply = worker.execute(step)
-            except Stopped as stop:
-                self.failed_steps[index] = stop
-                return
-            if isinstance(reply, Raised):
-                self.failed_steps[index] = reply
 
     def call(self, experiment: bytes, arguments: Packed, seed: int) -> tuple[Reply, Any]:
         """The reply, and its decoded value if it has one. Raises Stopped."""
         worker = self.load()
         reply = worker.call(experiment, arguments, seed)
+        self.missed_a_file |= reply.missed_a_file
         if isinstance(reply, Raised):
+            self.missed_a_file |= reply.cause == "no file"
             if reply.cause in ("memory", "device"):  # the process is of no further use
                 worker.stop()
             return reply, None
@@ -97,7 +70,35 @@ class RunningProgram:
 
     def unload(self) -> None:
         worker, self._worker = self._worker, None
-        if worker and worker.alive and self._kind:
-            self._workers.spares.keep(self._kind, worker)
+        if worker and worker.alive and self._trusted:
+            self._workers.spares.keep(self._kind_of_spare(), worker)
         elif worker:
             worker.discard()
+
+    def start_worker_for_next(self) -> None:
+        """The next submission is likely to need the same kind."""
+        if not self._trusted and (kind := self._kind_of_spare()):
+            spares = self._workers.spares
+            spares.keep(kind, spares.take(kind) or self._new_worker({}))
+
+    def _new_worker(self, files: dict[str, bytes]) -> Worker:
+        return Worker(self._workers, self._limits, files, self._preload())
+
+    def _preload(self) -> list[str]:
+        return list(slow_imports(self.program, self._exercise, self.top_level.extent))
+
+    def _kind_of_spare(self) -> object:
+        """The kind of idle worker that this program may be given, or None."""
+        if self._trusted:
+            return self._exercise, self.device, self._preload(), self.program.modules
+        is_small = sum(map(len, self.program.files.values())) < _MAX_BYTES_FOR_UNUSED
+        if is_small and self._workers.lets_workers_wait:
+            return Spares.unused(self._limits, self._preload())
+        return None
+
+    def _take_spare(self) -> Worker | None:
+        if worker := self._workers.spares.take(self._kind_of_spare()):
+            with contextlib.suppress(GraderFault):  # it may have died while it waited
+                worker.ready()
+                return worker
+        return None

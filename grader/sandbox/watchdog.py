@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 import psutil
+from msgspec.structs import replace
 
+from grader.core.phrase import Message
+from grader.core.wording.loading import Stopping
 from grader.course.manifest import Limits
 from grader.worker.channel import POLL_SECONDS
 
@@ -21,11 +24,12 @@ Ending = Literal["cpu", "wall", "memory", "disk", "crash"]
 
 
 class Stopped(Exception):
-    """A call ended without a reply. The message completes "Your code ..."."""
+    """A call ended without a reply. `message` is a sentence that says what the code did."""
 
-    def __init__(self, ending: Ending, message: str) -> None:
+    def __init__(self, ending: Ending, message: Message) -> None:
         super().__init__(message)
         self.ending = ending
+        self.message = message
 
 
 class Watchdog:
@@ -36,11 +40,16 @@ class Watchdog:
         allowance = limits.memory_mb + (_GPU_ALLOWANCE_MB if device in ("cuda", "mps") else 0)
         self._max_resident = self._process.memory_info().rss + (allowance << 20)
         self._next_disk_poll = 0.0
+        self.cpu_seconds_used = 0.0  # as of the last poll
         self.start_call()
 
-    def start_call(self) -> None:
+    def start_call(self, cpu_seconds: float | None = None) -> None:
+        """Start the clocks, with the exercise's limit unless a shorter one is given."""
         now = time.monotonic()
-        self._deadline = now + self._limits.wall_seconds
+        self._call_limits = replace(
+            self._limits, cpu_seconds=cpu_seconds or self._limits.cpu_seconds
+        )
+        self._deadline = now + self._call_limits.wall_seconds
         self._next_poll = now + POLL_SECONDS
         # Read at the first poll: most calls are over by then, and cost no look at the process.
         self._cpu_deadline: float | None = None
@@ -51,7 +60,7 @@ class Watchdog:
         if now < self._next_poll:
             return
         self._next_poll = now + POLL_SECONDS
-        limits = self._limits
+        limits = self._call_limits
         try:
             with self._process.oneshot():
                 cpu = sum(self._process.cpu_times()[:4])
@@ -61,18 +70,19 @@ class Watchdog:
                     raise EOFError
         except psutil.NoSuchProcess:
             raise EOFError from None
+        self.cpu_seconds_used = cpu
         if self._cpu_deadline is None:
             self._cpu_deadline = cpu + limits.cpu_seconds
         if resident > self._max_resident:
-            raise Stopped("memory", f"used more than {limits.memory_mb} MB of memory")
+            raise Stopped("memory", Stopping.MEMORY(megabytes=limits.memory_mb))
         if cpu > self._cpu_deadline:
-            raise Stopped("cpu", f"was still running after {limits.cpu_seconds:g} s of CPU time")
+            raise Stopped("cpu", Stopping.CPU(seconds=limits.cpu_seconds))
         if now > self._deadline:
-            raise Stopped("wall", f"was still waiting after {limits.wall_seconds:g} s")
+            raise Stopped("wall", Stopping.WALL(seconds=limits.wall_seconds))
         if now >= self._next_disk_poll:
             self._next_disk_poll = now + _DISK_POLL_SECONDS
             if self._disk_is_over_limit():
-                raise Stopped("disk", f"wrote more than {limits.disk_mb} MB, or too many files")
+                raise Stopped("disk", Stopping.DISK(megabytes=limits.disk_mb))
 
     def _disk_is_over_limit(self) -> bool:
         room = (self._limits.disk_mb << 20) - self._deleted_but_open_bytes()

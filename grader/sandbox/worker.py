@@ -4,13 +4,17 @@ import contextlib
 import itertools
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 import psutil
+from msgspec.structs import replace
 
 from grader.core.errors import GraderFault, UsageError
+from grader.core.phrase import Message
+from grader.core.wording.loading import Stopping
 from grader.course.manifest import Limits
 from grader.sandbox.process import Launcher
 from grader.sandbox.watchdog import Stopped, Watchdog
@@ -19,20 +23,19 @@ from grader.worker.messages import (
     MAX_REPLY_BYTES,
     Call,
     Confinement,
-    Execute,
-    Layout,
+    Entering,
+    Load,
+    Loaded,
     Packed,
     Ready,
-    Renew,
     Reply,
     Request,
     Setup,
 )
-from grader.worker.program import Program, Step
 
 _START_SECONDS = 300
 _MAX_SPARES = 3  # for the reference, a variant of it and the next submission
-_NO_PROGRAM = Program("", "", {}, (), {}, (), {}, frozenset(), ())
+_decode_loading = msgspec.msgpack.Decoder(Entering | Loaded).decode
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode
 
 
@@ -79,20 +82,15 @@ class WorkerSettings:
         return self.device in ("cpu", "sim")
 
 
-def setup_for(workers: WorkerSettings, limits: Limits, program: Program) -> Setup:
+def setup_for(workers: WorkerSettings, limits: Limits, files: dict[str, bytes]) -> Setup:
     return Setup(
         device=workers.device,
         confinement=workers.confinement,
         memory_mb=limits.memory_mb,
         disk_mb=limits.disk_mb,
         output_kb=limits.output_kb,
-        layout=_layout_of(program),
+        files=files,
     )
-
-
-def _layout_of(program: Program) -> Layout:
-    source_names = frozenset(source.name for source in program.sources)
-    return Layout(program.files, program.modules, program.module, source_names)
 
 
 class Worker:
@@ -102,7 +100,7 @@ class Worker:
         self,
         workers: WorkerSettings,
         limits: Limits,
-        program: Program = _NO_PROGRAM,
+        files: dict[str, bytes] | None = None,
         preload: Sequence[str] = (),
     ) -> None:
         self._child = workers.launcher.start("grader.worker.main:serve", preload)
@@ -114,7 +112,7 @@ class Worker:
         self._device, self._limits = workers.device, limits
         self._ready: Ready | None = None
         with contextlib.suppress(EOFError):  # noticed when its answer is read
-            self._channel.send(msgspec.msgpack.encode(setup_for(workers, limits, program)))
+            self._channel.send(msgspec.msgpack.encode(setup_for(workers, limits, files or {})))
 
     def ready(self) -> Ready:
         if self._ready:
@@ -128,7 +126,7 @@ class Worker:
             child = self._child
             self._watchdog = Watchdog(child.pid, child.scratch, self._limits, ready.device)
         except (EOFError, psutil.Error):
-            raise GraderFault(f"A worker {_how_it_ended(self.stop())} as it started.") from None
+            raise GraderFault(Stopping.WORKER_LOST(status=self.stop())) from None
         self._ready = ready
         return ready
 
@@ -136,14 +134,31 @@ class Worker:
     def alive(self) -> bool:
         return self._exit_status is None
 
-    def renew(self, program: Program) -> Reply:
-        return self._ask(Renew(next(self._serials), _layout_of(program)))
-
-    def execute(self, step: Step) -> Reply:
-        return self._ask(Execute(next(self._serials), step.module, step.code))
+    def load(self, load: Load, on_step: Callable[[int], float | None]) -> Loaded:
+        """`on_step` hears of each statement as it runs. It returns the CPU time that it gives the
+        statement, or None to let the clock run on. It may raise Stopped.
+        """
+        request = replace(load, serial=next(self._serials))
+        reply = self._exchange(request, _decode_loading)
+        while isinstance(reply, Entering):
+            with self._stopping_on_failure():
+                if seconds := on_step(reply.index):
+                    self._watchdog_now().start_call(seconds)
+            reply = self._exchange(None, _decode_loading)
+        if not isinstance(reply, Loaded) or reply.serial != request.serial:
+            raise self.garbled()
+        return reply
 
     def call(self, experiment: bytes, arguments: Packed, seed: int) -> Reply:
-        return self._ask(Call(next(self._serials), experiment, arguments, seed))
+        request = Call(next(self._serials), experiment, arguments, seed)
+        reply: Reply = self._exchange(request, _decode_reply)
+        if reply.serial != request.serial:
+            raise self.garbled()
+        return reply
+
+    @property
+    def cpu_seconds_used(self) -> float:
+        return self._watchdog_now().cpu_seconds_used
 
     def stop(self) -> int:
         if self._exit_status is None:
@@ -159,7 +174,7 @@ class Worker:
 
     def garbled(self) -> Stopped:
         self.stop()
-        return Stopped("crash", "interfered with its connection to the grader")
+        return Stopped("crash", Stopping.GARBLED())
 
     def _poll(self) -> None:
         if self._watchdog:
@@ -167,14 +182,25 @@ class Worker:
         elif time.monotonic() > self._start_deadline:
             raise EOFError
 
-    def _ask(self, request: Request) -> Reply:
-        """Raises Stopped, and ends the worker, unless a well-formed reply comes in time."""
+    def _watchdog_now(self) -> Watchdog:
         self.ready()
         assert self._watchdog is not None
-        self._watchdog.start_call()
+        return self._watchdog
+
+    def _exchange(self, request: Request | None, decode: Callable[[bytearray], Any]) -> Any:
+        """Send `request`, if there is one, and receive a message."""
+        watchdog = self._watchdog_now()
+        with self._stopping_on_failure():
+            if request:
+                watchdog.start_call()
+                self._channel.send(msgspec.msgpack.encode(request))
+            return decode(self._channel.receive(MAX_REPLY_BYTES))
+
+    @contextlib.contextmanager
+    def _stopping_on_failure(self) -> Iterator[None]:
+        """Raises Stopped, and ends the worker, unless a well-formed message comes in time."""
         try:
-            self._channel.send(msgspec.msgpack.encode(request))
-            reply: Reply = _decode_reply(self._channel.receive(MAX_REPLY_BYTES))
+            yield
         except EOFError:
             raise Stopped("crash", _how_it_ended(self.stop())) from None
         except (ProtocolError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -182,14 +208,10 @@ class Worker:
         except Stopped:
             self.stop()
             raise
-        if reply.serial != request.serial:
-            raise self.garbled()
-        return reply
 
 
-def _how_it_ended(status: int) -> str:
+def _how_it_ended(status: int) -> Message:
     if status >= 0:
-        return f"made Python exit with status {status}"
-    with contextlib.suppress(ValueError):
-        return f"made Python crash ({signal.Signals(-status).name})"
-    return "made Python crash"
+        return Stopping.EXITED(status=status)
+    names = {number.value: number.name for number in signal.Signals}
+    return Stopping.CRASHED(signal=names.get(-status, -status))

@@ -4,6 +4,7 @@ import ast
 import posixpath
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -43,18 +44,25 @@ class Parsed:
     size: int = 0
 
 
-def parse_file(name: str, data: bytes, *, is_helper: bool = False) -> Parsed:
-    """A syntax error makes a .py answer Unreadable. Elsewhere it yields an Unparsed."""
+def parse_file(
+    name: str, data: bytes, *, is_helper: bool = False, edited: Mapping[str, str] | None = None
+) -> Parsed:
+    """A syntax error makes a .py answer Unreadable. Elsewhere it yields an Unparsed.
+
+    `edited` has texts that stand in for the file or for its cells, by the name of their Source.
+    """
+    edited = edited or {}
     cells.refuse_other_formats(name, data)
     if cells.is_notebook(name, data):
         code, prose = cells.read_cells(name, data)
+        code = [Source(cell.name, edited.get(cell.name, cell.text)) for cell in code]
         _check_size(name, sum(len(source.text) + 1 for source in code))
         parsed = parse_cells([Cell(source, source.text) for source in code])
         parsed.prose = prose
         return parsed
     _check_size(name, len(data))
     with warnings.catch_warnings(action="ignore"):
-        source = Source(name, cells.python_text(name, data))
+        source = Source(name, edited.get(name) or cells.python_text(name, data))
         parsed = Parsed(size=len(data))
         error = _add_python(parsed, Cell(source, magics.restore_colab(source.text)), is_cell=False)
     if error and not is_helper:

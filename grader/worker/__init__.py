@@ -1,1 +1,1 @@
-"""What runs beside student code. It imports nothing from the rest of the grader."""
+"""What runs beside student code. Of the rest of the grader it imports `core` alone."""

@@ -63,7 +63,7 @@ _ALLOWED_CALLS = """
     set_robust_list set_tid_address rseq exit exit_group
 """.split()  # noqa: SIM905
 # Landlock does not govern these. They do nothing and succeed, so that shutil.copy still works.
-_IGNORED_CALLS = ["chmod", "fchmod", "fchmodat", "utimensat", "flock"]
+_IGNORED_CALLS = ["chmod", "fchmod", "fchmodat", "utimensat", "flock", "fchown"]
 _FCNTL_COMMANDS = [
     fcntl.F_DUPFD,
     fcntl.F_DUPFD_CLOEXEC,
@@ -71,6 +71,7 @@ _FCNTL_COMMANDS = [
     fcntl.F_SETFD,
     fcntl.F_GETFL,
     fcntl.F_SETFL,
+    fcntl.F_GETLK,
 ]
 _IOCTL_REQUESTS = [termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS]
 _GPU_IOCTL_FAMILIES = [ord("F") << 8, 0]  # the NVIDIA driver and its unified memory
@@ -156,6 +157,8 @@ def _rules_of_every_worker() -> Any:
         rule("prctl", _equals(0, option))
     for command in _FCNTL_COMMANDS:
         rule("fcntl", _equals(1, command))
+    for command in (fcntl.F_SETLK, fcntl.F_SETLKW):  # SQLite locks, though nobody else is there
+        rule("fcntl", _equals(1, command), error=0)
     for request in _IOCTL_REQUESTS:
         rule("ioctl", _equals(1, request))
     return rules

@@ -1,11 +1,13 @@
 """Repeats one call into a submission under pdb. It runs unconfined, on the user's terminal."""
 
+import builtins
 import contextlib
 import linecache
 import pdb
 import sys
 import traceback
 from bdb import BdbQuit
+from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
@@ -60,13 +62,23 @@ class _Debugger(pdb.Pdb):
             self.interaction(None, own)
 
 
+@contextlib.contextmanager
+def _own_streams() -> Iterator[None]:
+    """Take the terminal back after the top level, whose input is empty and output is dropped."""
+    before = sys.stdin, sys.stdout, sys.stderr, builtins.print, sys.breakpointhook
+    sys.breakpointhook = lambda *args, **kwargs: None
+    try:
+        yield
+    finally:
+        sys.stdin, sys.stdout, sys.stderr, builtins.print, sys.breakpointhook = before
+
+
 def debug(replay: Replay) -> None:
-    move_in(replay.setup.layout.files)
+    move_in(replay.setup.files)
     runner = Runner(replay.setup, devices.activate(replay.setup.device, replay.setup.memory_mb))
     debugger = _Debugger(replay.sources)
-    for step in replay.steps:
-        with contextlib.suppress(Exception, SystemExit):  # the report has told of it
-            runner.run(step)
+    with _own_streams():
+        runner.load(replay.load, lambda index: None)
     print(f"Debugging {replay.check}. Try `args`, `next`, `p x.shape`, `list` and `quit`.")
     runner.reset(replay.call.seed)
     try:

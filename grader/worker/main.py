@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from grader.worker import devices, scratch
+from grader.worker import devices, scratch, surroundings
 from grader.worker import probes as probes  # loaded now: this folder is unreadable later
 from grader.worker import simulated as simulated
 from grader.worker import trace as trace
 from grader.worker.channel import Channel
-from grader.worker.messages import Ready, Request, Setup
+from grader.worker.messages import Call, Entering, Ready, Request, Setup
 from grader.worker.runner import Runner
 
 if sys.platform == "linux":
@@ -33,7 +33,7 @@ def serve(connection: socket.socket) -> None:
 
 def _serve(channel: Channel) -> None:
     setup: Setup = _decode_setup(channel.receive())
-    move_in(setup.layout.files)
+    move_in(setup.files)
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
         # Before the device is opened: Landlock binds only threads that start after it.
@@ -47,16 +47,24 @@ def _serve(channel: Channel) -> None:
         confine.limit_resources(setup, device.type)
         sandbox_problem = sandbox_problem or confine.restrict_system_calls(device.type)
     runner = Runner(setup, device)
+    surroundings.ignore_breakpoints()
     # The grader's log is not the student's to write to.
     os.dup2(1, 2)
     resolved = device.type if setup.device == "auto" else setup.device
     channel.send(msgspec.msgpack.encode(Ready(resolved, "", sandbox_problem)))
     own_pid = os.getpid()
-    while True:
-        reply = runner.answer(_decode_request(channel.receive()))
+
+    def send(message: object) -> None:
         if os.getpid() != own_pid:  # a copy that unconfined student code forked
             os._exit(0)
-        channel.send(msgspec.msgpack.encode(reply))
+        channel.send(msgspec.msgpack.encode(message))
+
+    while True:
+        request: Request = _decode_request(channel.receive())
+        if isinstance(request, Call):
+            send(runner.answer(request))
+        else:
+            send(runner.load(request, lambda index: send(Entering(index))))
 
 
 def move_in(files: dict[str, bytes]) -> None:

@@ -4,14 +4,29 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from grader.worker.program import Assumptions, StepKind
+
 MAX_TEXT = 2_000
 MAX_FRAMES = 20
+MAX_SIGHTINGS = 100  # of failed statements, or of forbidden calls
 MAX_TREE_BYTES = 1 << 20
 MAX_ARRAY_BYTES = 32 << 20
 MAX_REPLY_BYTES = MAX_TREE_BYTES + MAX_ARRAY_BYTES + (1 << 20)
 
 ShortText = Annotated[str, Meta(max_length=MAX_TEXT)]
 Output = Annotated[str, Meta(max_length=300_000)]
+Frame = tuple[ShortText, int]  # the name of a Source, and a line
+Cause = Literal[
+    "error",
+    "todo",
+    "memory",
+    "device",
+    "simulation",
+    "library",  # it is not installed
+    "refused",  # by the sandbox, or for a path outside the working folder
+    "no file",  # within the working folder
+    "disk full",
+]
 
 
 class Packed(Struct, frozen=True):
@@ -27,15 +42,6 @@ class Confinement(Struct, frozen=True):
     listable_folders: list[str]
 
 
-class Layout(Struct):
-    """A program's files, and the modules that they make."""
-
-    files: dict[str, bytes]
-    modules: dict[str, str]
-    main_module: str
-    source_names: frozenset[str]
-
-
 class Setup(Struct):
     """The first message. The worker answers it before any student code runs."""
 
@@ -44,7 +50,7 @@ class Setup(Struct):
     memory_mb: int
     disk_mb: int
     output_kb: int
-    layout: Layout
+    files: dict[str, bytes]  # written before any limit holds
 
 
 class Ready(Struct):
@@ -53,12 +59,41 @@ class Ready(Struct):
     sandbox_problem: str  # empty if confinement was asked for and passed its self-test
 
 
-class Execute(Struct, tag=True):
-    """Run one top-level statement of the submission."""
+class Statement(Struct):
+    """A step of the program, as far as the worker needs to know it."""
 
-    serial: int
+    index: int
     module: str
     code: bytes
+    lenient_code: bytes
+    binds: list[str]
+    kind: StepKind
+    follows_skipped_work: bool
+
+
+class Rule(Struct):
+    """A rule of `forbidden` in exercise.yaml."""
+
+    names: tuple[str, ...]
+    allowed: tuple[str, ...]
+
+
+class Load(Struct, tag=True, kw_only=True):
+    """Run a program's top level. The worker sends an Entering before each statement."""
+
+    serial: int = 0
+    files: dict[str, bytes] | None = None  # None if they came with the Setup
+    handed_in: list[str]  # those of them that are not the course's
+    modules: dict[str, str]
+    answer_aliases: tuple[str, ...]
+    late_modules: list[str]  # to import after the answer, if it has not
+    source_names: frozenset[str]
+    statements: list[Statement]
+    assumptions: Assumptions | None  # None if nothing is skipped
+    functions: dict[str, bool]
+    required: list[str]
+    rules: list[Rule]
+    keeps_settings: bool  # calls find the process's settings as the top level left them
 
 
 class Call(Struct, tag=True):
@@ -70,28 +105,51 @@ class Call(Struct, tag=True):
     seed: int
 
 
-class Renew(Struct, tag=True):
-    """Forget the program and its files, if there is one, and take this one."""
-
-    serial: int
-    layout: Layout
+class Entering(Struct, tag=True):
+    index: int  # of the statement that runs from now on
 
 
-class Returned(Struct, tag=True):
-    serial: int
+class ForbiddenCall(Struct, frozen=True):
+    rule: int
+    used: ShortText
+    frames: Annotated[tuple[Frame, ...], Meta(max_length=MAX_FRAMES)]  # from the innermost
+
+
+Sightings = Annotated[list[ForbiddenCall], Meta(max_length=MAX_SIGHTINGS)]
+Names = Annotated[list[ShortText], Meta(max_length=MAX_SIGHTINGS)]
+
+
+class _Ending(Struct, kw_only=True, tag=True):
+    """What is told of a call however it ended."""
+
+    serial: int = 0
+    output: Output = ""
+    forbidden: Sightings = []
+    missed_a_file: bool = False  # one that a skipped statement may have been meant to write
+
+
+class Returned(_Ending):
     value: Packed
-    output: Output
     reused_graph: bool  # two backward passes went through the same operation
 
 
-class Raised(Struct, tag=True):
-    serial: int
+class Raised(_Ending):
     kind: ShortText
     text: ShortText
-    frames: Annotated[list[tuple[ShortText, int]], Meta(max_length=MAX_FRAMES)]  # the student's
-    cause: Literal["error", "todo", "memory", "device", "simulation"]
-    backward_passes: int  # tells apart mistakes that end in the same exception
-    output: Output
+    frames: Annotated[list[Frame], Meta(max_length=MAX_FRAMES)]  # the student's
+    cause: Cause
+    missing_name: ShortText = ""  # the variable or the library that is not there
+    backward_passes: int = 0  # tells apart mistakes that end in the same exception
+
+
+class Loaded(Struct, tag=True):
+    serial: int
+    failed: Annotated[dict[int, Raised], Meta(max_length=MAX_SIGHTINGS)]  # by statement
+    lenient: Annotated[list[int], Meta(max_length=MAX_SIGHTINGS)]  # of those, defined after all
+    kept_functions: Names
+    changed_settings: Names
+    assumptions_hold: bool
+    forbidden: dict[str, Sightings]  # by required name
 
 
 class Replay(Struct):
@@ -100,10 +158,10 @@ class Replay(Struct):
     check: str
     setup: Setup
     sources: dict[str, str]  # texts by name
-    steps: list[Execute]
+    load: Load
     call: Call
     raises: bool  # it ended in an exception, within the student's code
 
 
-Request = Execute | Call | Renew
+Request = Load | Call
 Reply = Returned | Raised

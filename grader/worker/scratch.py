@@ -1,6 +1,6 @@
 """The worker's own folder."""
 
-import contextlib
+import errno
 import shutil
 from pathlib import Path
 
@@ -12,9 +12,13 @@ def empty(folder: Path) -> None:
 
 def fill(folder: Path, files: dict[str, bytes]) -> None:
     for name, content in files.items():
-        # A name that this file system cannot hold matters only if the code opens it.
-        with contextlib.suppress(OSError, ValueError):
-            path = folder / name
-            if ".." not in path.parts and path.is_relative_to(folder):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+        path = folder / name
+        if ".." in path.parts or not path.is_relative_to(folder):
+            continue
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except (OSError, ValueError) as error:
+            # A name that this file system cannot hold matters only if the code opens it.
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise

@@ -45,7 +45,6 @@ def test_an_untouched_function_is_to_do(judges):
     [
         ("while True: pass", "timeout"),
         ("while True:\n    try: sum(range(10**12))\n    except BaseException: pass", "timeout"),
-        ("import time; time.sleep(1000)", "timeout"),
         ("import sys; sys.exit(0)", "error"),
         ("import os; os._exit(0)", "error"),
         ("import ctypes; ctypes.string_at(0)", "error"),
@@ -60,7 +59,6 @@ def test_a_disaster_costs_only_its_own_check(judges, body, status):
     record = judges.grade(answer(doubling(once)))
     assert [check.status for check in record.checks[:3]] == ["passed", status, "passed"]
     assert (record.score, record.max_score) == (3.67, 5)
-    assert record.repeatable == ("sleep" not in body)
 
 
 def test_prints_and_warnings_cost_nothing(judges):

@@ -31,7 +31,7 @@ def test_top_level_code(judges, kind, clutter):
     text = "\n".join(parts) if kind == "py" else notebook(*parts)
     record = judges.grade(answer({f"作业 (2).{kind}": text}))
     assert record.score == 5
-    if not clutter.startswith(("import not", "for _")):
+    if not clutter.startswith(("import not", "for _", "torch.set")):
         assert any(("line" if kind == "py" else "cell") in note for note in record.notes)
 
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from grader.checking.answer_key.key import Answer, AnswerKey, Question
 from grader.checking.answer_key.store import cached_key
+from grader.core import submission
 from grader.core.errors import AuthorError, GraderFault, Unreadable, UsageError
 from grader.core.phrase import Message
-from grader.core.submission import Submission
 from grader.core.wording.checking import Author
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Catalogue, load_catalogue
@@ -56,7 +56,7 @@ class Solution:
         """The reference's source, or a variant of it, ready to be loaded."""
         name = self.exercise.stub.name
         try:
-            return prepare(Submission({name: source.encode()}, name), self.exercise)
+            return prepare(submission.Answer({name: source.encode()}, name), self.exercise)
         except Unreadable as error:
             raise AuthorError(Author.AT(place=place, problem=error.message)) from error
 
@@ -88,7 +88,7 @@ class Solution:
             reply, _ = self._running.call(experiment, arguments, seed)
         except Stopped as stop:
             fault = GraderFault if stop.ending == "wall" else AuthorError
-            raise fault(Author.REFERENCE_STOPPED(how=str(stop))) from stop
+            raise fault(Author.REFERENCE_STOPPED(how=stop.message)) from stop
         if isinstance(reply, Raised):
             raise AuthorError(self._describe(reply))
         return reply.value

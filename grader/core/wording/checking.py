@@ -41,7 +41,7 @@ class Author(Phrase):
     IDLE_EXPERIMENT = "an experiment uses no required name, as in `code.predict(...)`"
     OUTSIDE_VALUE = "an experiment uses `{name}` from outside; pass it as an argument"
     JUDGE_ONLY = "`{name}` belongs in the check, not in an experiment"
-    REFERENCE_STOPPED = "the reference solution {how}"
+    REFERENCE_STOPPED = "the reference solution was stopped. {how}"
     REFERENCE_RAISED = "the reference solution, at {path}, line {line}, raised {kind}: {text}"
     EXPERIMENT_RAISED = "the experiment on the reference solution raised {kind}: {text}"
     REFERENCE_FAILS = "{place}: the reference solution fails `{check}`. {failure}"

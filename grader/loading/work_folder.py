@@ -11,22 +11,24 @@ _LOADED_BY_TOOLS = ("conftest", "sitecustomize", "usercustomize", "matplotlibrc"
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
 
 
-def workspace(modules: Modules) -> tuple[dict[str, bytes], dict[str, str]]:
+def work_folder(modules: Modules) -> tuple[dict[str, bytes], dict[str, str]]:
     """The answer's folder without whatever could replace a library, and each module's file."""
     folder = posixpath.dirname(modules.answer)
+    while folder and f"{folder}/__init__.py" in modules.files:  # a package is run from above
+        folder = posixpath.dirname(folder)
     prefix = f"{folder}/" if folder else ""
     inside = {p.removeprefix(prefix): d for p, d in modules.files.items() if p.startswith(prefix)}
     folders = {path[:i] for path in inside for i, letter in enumerate(path) if letter == "/"}
     files = {p: data for p, data in inside.items() if p not in folders and _is_harmless(p)}
     homes = {}
-    for name, module in modules.by_name.items():
+    for module in modules.loaded:
         path = module.file.removeprefix(prefix)
         if not module.file.startswith(prefix) or path not in files:
-            path = f"{name[:50]}.py"
+            path = f"{module.name[:50]}.py"
             while path in folders:
                 path = f"_{path}"
             files.setdefault(path, b"")
-        homes[name] = path
+        homes[module.name] = path
     return files, homes
 
 

@@ -1,12 +1,10 @@
-"""Notebooks, exports, helper modules and the choice among files."""
+"""Notebooks, exports, helper modules and packages."""
 
 import json
 
 import pytest
 
 from grader.core import limits
-from grader.core.errors import Unreadable
-from grader.core.submission import Submission
 
 F = "def f(x):\n    return x + 1\n"
 STUB = "def f(x):\n    raise NotImplementedError\n"
@@ -46,14 +44,12 @@ FORMS = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("given", FORMS.values(), ids=FORMS)
-def test_every_form_gives_the_function(load, given):
-    loaded = load(given)
-    assert (loaded.problems, loaded.failed) == ({}, [])
-    assert loaded.f(1) == 2
+def test_every_form_gives_the_function(graded, given):
+    assert graded(given).score == 1
 
 
-def test_magics_are_noted(load):
-    assert load([F, "x = 1\n!ls\n%cd /"]).program.notes == (
+def test_magics_are_noted(program_of):
+    assert program_of([F, "x = 1\n!ls\n%cd /"]).notes == (
         "nb.ipynb, cell 2, lines 2-3 were skipped: magics and shell commands are never run.",
     )
 
@@ -76,16 +72,13 @@ def test_magics_are_noted(load):
         ({"a.ipynb": ""}, "it is empty"),
         ({"a.ipynb": "[]"}, "no list of cells"),
         ({"a.ipynb": "[" * 100_000}, "too deep"),
-        ({"report.docx": ""}, "no .py or .ipynb file. It holds report.docx"),
-        ({"ex03.py": STUB, "mine.py": F + "def ("}, "mine.py, line 3"),
-        ({"ex03.py": STUB, "ex03.ipynb": "{"}, "ex03.ipynb is not a readable notebook"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
-def test_what_cannot_be_read_is_named(load, given, said):
-    with pytest.raises(Unreadable) as caught:
-        load(given)
-    assert said in str(caught.value)
+def test_what_cannot_be_read_is_named(graded, given, said):
+    record = graded(given)
+    assert record.status == "unreadable"
+    assert said in record.message
 
 
 HELPER = "K = 1\ndef g(x): return x + K\n" + BOMB
@@ -127,52 +120,45 @@ LAYOUTS = {
         "ex03.py": "from statistics import g\ndef f(x): return g(x)",
         "statistics.py": HELPER,
     },
+    "changed as it is imported late": {
+        "ex03.py": "def f(x):\n  import h\n  return x + h.C[0]",
+        "h.py": "C = [5]\nC.insert(0, 1)",
+    },
+    "patched by a helper": {
+        "ex03.py": "import math, h\nK = math.k\ndef f(x): return x + K",
+        "h.py": "import math as m\nm.k = 1",
+    },
     "unused and broken": {"ex03.py": "import h, i\n" + F, "h.py": "def (", "i.py": b"\xff"},
 }
 
 
 @pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
-def test_helper_modules_are_sliced_too(load, files):
-    loaded = load(files)
-    assert (loaded.problems, loaded.failed) == ({}, [])
-    assert loaded.f(1) == 2
+def test_helper_modules_are_imported(graded, files):
+    record = graded(files)
+    assert record.score == 1, record.checks
 
 
-def test_a_broken_helper_is_blamed(load):
-    loaded = load({"ex03.py": "from h import g\ndef f(x): return g(x)", "h.py": "\ndef g(x) 1"})
-    assert str(loaded.problems["f"].location) == "h.py, line 2"
+def test_a_broken_helper_is_blamed(graded):
+    record = graded({"ex03.py": "from h import g\ndef f(x): return g(x)", "h.py": "\ndef g(x) 1"})
+    assert str(record.checks[0].location) == "h.py, line 2"
 
 
-def test_stray_files_replace_no_library(load):
-    files = dict.fromkeys(["torch.py", "math.py", "json/__init__.py", "conftest.py"], BOMB)
-    files |= {"random.py": "import math, random\ndef f(x): return math.e, random.random"}
-    loaded = load(files | {"data/a.csv": "1", "data": "", "x" * 300: ""})
-    assert loaded.f(1)[0] > 2
-    assert set(loaded.program.files) == {"data/a.csv", "student_answer.py"}
+@pytest.mark.parametrize("init", [None, "", "from .layers import a\nfrom . import training"])
+@pytest.mark.parametrize("package", [".", "pkg."])
+def test_required_names_may_be_spread_over_a_package(graded, init, package):
+    files = {
+        "hw/pkg/layers.py": f"from {package}utils import K\ndef a(x): return x + K",
+        "hw/pkg/training.py": f"from {package}layers import a\ndef b(x): return a(x)",
+        "hw/pkg/other.py": "def c(x): return x + 1",
+        "hw/pkg/utils.py": "K = 1",
+    }
+    if init is not None:
+        files["hw/pkg/__init__.py"] = init
+    record = graded(files, choose=True, required=["a(x)", "b(x)", "c(x)"])
+    assert (record.score, record.holds) == (3, []), record.checks
 
 
-@pytest.mark.parametrize(
-    ("files", "answer", "is_noted"),
-    [
-        ({"作业.py": F, "plot.py": "print('if')"}, "作业.py", False),
-        ({"ex03.py": STUB, "EX03 (2).py": F}, "EX03 (2).py", True),
-        ({"ex03.py": STUB, "ex03.ipynb": [F]}, "ex03.ipynb", True),
-        ({"a.py": F, "ex03.py": F, "old/ex03.py": F}, "ex03.py", True),
-        ({"ex03.py": F, "old.py": F + "("}, "ex03.py", True),
-        ({"ex03.py": "f = 1", "mine.py": F}, "mine.py", True),
-    ],
-)
-def test_the_answer_is_chosen_by_what_it_defines(load, files, answer, is_noted):
-    loaded = load(files)
-    assert loaded.program.answer == answer
-    assert (f"{answer} was taken as the answer" in loaded.notes) == is_noted
-
-
-def test_another_exercises_file_is_not_taken_for_a_shared_name(load):
-    loaded = load({"ex03.py": STUB, "ex05.py": F}, required=["f(x)", "g(x)"])
-    assert loaded.program.answer == "ex03.py"
-
-
-def test_a_named_file_is_the_answer(load):
-    files = {"mine.py": STUB.encode(), "ex03.py": F.encode()}
-    assert load(Submission(files, "mine.py")).problems["f"].kind == "todo"
+def test_stray_files_replace_no_library(graded):
+    files = {"random.py": "import math, random\ndef f(x): return int(math.e + 0 * random.random())"}
+    files |= dict.fromkeys(["torch.py", "math.py", "json/__init__.py", "conftest.py"], BOMB)
+    assert graded(files | {"data/a.csv": "1", "data": "", "x" * 300: ""}).score == 1
