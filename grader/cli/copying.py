@@ -12,6 +12,7 @@ from grader.authoring.release.handout import handout_files, refuse_leaks, verify
 from grader.cli import options
 from grader.core.errors import UsageError
 from grader.course.course import Course, builtin_root, load_course
+from grader.course.exercise import is_content
 from grader.course.files import Files, read_tree
 from grader.course.install import Changes, install, verify_target
 from grader.course.receipt import read_receipt
@@ -107,7 +108,7 @@ def _for_students(
     with JudgePool(Settings(course_root=str(course.root)), jobs) as pool, bar:
         task = bar.add_task("", total=len(course.exercises))
         # A release looks at leftovers too: instructors also share exercises/ by other means.
-        public = read_tree(course.root, "exercises", *([_is_searched] if is_release else []))
+        public = read_tree(course.root, "exercises", _is_searched if is_release else is_content)
         refuse_leaks(course, public, course.root, pool)
         files = handout_files(course, notebooks, pool, lambda: bar.advance(task))
         if is_release:

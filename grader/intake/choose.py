@@ -5,13 +5,14 @@ import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
 from grader.core.submission import Answer, Submission
 from grader.core.wording.intake import Intake, listed
 from grader.course.exercise import MANIFEST, Exercise
-from grader.intake.contents import Contents
+from grader.intake.contents import Contents, code_digest
 from grader.intake.imports import distance
 from grader.intake.sorting import Sorter, is_test
 from grader.source.paths import is_code
@@ -38,7 +39,7 @@ def choose_answer(submission: Submission, exercise: Exercise) -> Answer:
         if not work.files:
             raise Unreadable(work.message)
         answers = work.answers
-    chooser = _Chooser(exercise, sorter, contents)
+    chooser = _Chooser(exercise, sorter, contents, files)
     best, *others = chooser.ranked(answers)
     passed_over = [other for other in others if other.path not in best.parts]
     notes = (*submission.notes, *chooser.explain(best, passed_over))
@@ -84,7 +85,10 @@ class _Candidate:
 
 
 class _Chooser:
-    def __init__(self, exercise: Exercise, sorter: Sorter, contents: Contents) -> None:
+    def __init__(
+        self, exercise: Exercise, sorter: Sorter, contents: Contents, files: dict[str, bytes]
+    ) -> None:
+        self._digest_of = cache(lambda path: code_digest(path, files[path]))
         self._id = exercise.id
         self._required = frozenset(exercise.signatures)
         self._names = sorter.names
@@ -170,16 +174,20 @@ class _Chooser:
 
     def rivals(self, best: _Candidate, others: list[_Candidate]) -> tuple[str, ...]:
         """One file for each other version of the work that could as well be meant."""
-        by_code = {self._digests(best): best.path}
+        versions = [best]
         for other in others:
             is_as_complete = not other.written < best.written
             is_sound = not self._code[other.path].is_broken and not is_test(other.path)
-            if other.own and (self._is_named(other.path) or (is_as_complete and is_sound)):
-                by_code.setdefault(self._digests(other), other.path)
-        return tuple(by_code.values())[1:]
+            may_be_meant = other.own and (
+                self._is_named(other.path) or (is_as_complete and is_sound)
+            )
+            if may_be_meant and not any(self._have_same_code(other, known) for known in versions):
+                versions.append(other)
+        return tuple(version.path for version in versions[1:])
 
-    def _digests(self, candidate: _Candidate) -> frozenset[str]:
-        return frozenset(self._code[path].digest for path in candidate.parts)
+    def _have_same_code(self, one: _Candidate, other: _Candidate) -> bool:
+        own, theirs = one.parts - other.parts, other.parts - one.parts
+        return set(map(self._digest_of, own)) == set(map(self._digest_of, theirs))
 
     def explain(self, best: _Candidate, others: list[_Candidate]) -> list[Message]:
         notes = [Intake.TAKEN_FROM_MODULE(name=n, path=path) for n, path in best.elsewhere.items()]

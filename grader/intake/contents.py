@@ -28,7 +28,6 @@ class CodeFile(Struct, frozen=True, array_like=True):
     written: frozenset[str] = frozenset()  # those of them that are more than a stub
     imports: tuple[Import, ...] = ()
     is_broken: bool = False
-    digest: str = ""  # of the code, without comments and layout if it is an answer that parses
     has_definitions: bool = False  # under any name
 
     @property
@@ -71,6 +70,17 @@ def digests_of(submission: Submission) -> dict[str, str]:
     return {path: _digest(data) for path, data in submission.files.items()}
 
 
+def code_digest(path: str, data: bytes) -> str:
+    """The same for a script, its copy with other comments, and a notebook of the same code."""
+    try:
+        nodes = [node for _, node in parse_file(path, data).statements]
+    except Unreadable:
+        return _digest(data)
+    if b"writefile" in data or any(isinstance(node, Unparsed) for node in nodes):
+        return _digest(data)
+    return _digest("\n".join(map(_shape, nodes)).encode())
+
+
 class Describer:
     """Describes files by the names that a course requires."""
 
@@ -101,8 +111,7 @@ class Describer:
         bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
         defined = self.vocabulary.intersection(bodies)
         written = frozenset(name for name in defined if "NotImplementedError" not in bodies[name])
-        digest = _digest(text.encode())
-        return CodeFile(defined, written, imports_in(text), is_broken, digest, bool(bodies))
+        return CodeFile(defined, written, imports_in(text), is_broken, bool(bodies))
 
     def _parse(self, path: str, data: bytes, text: str) -> CodeFile:
         parsed = parse_file(path, data)
@@ -115,16 +124,11 @@ class Describer:
             for name, is_work in self._bindings(node):
                 if name in self.vocabulary:
                     defined.add(name)
-                    if is_work and _shape(node) not in self._given:
+                    if is_work and not self._is_given(node):
                         written.add(name)
-        code = "\n".join([*map(_shape, nodes), *unparsed]) if written else text
-        return CodeFile(
-            frozenset(defined),
-            frozenset(written),
-            imports_in(text),
-            digest=_digest(code.encode()),
-            has_definitions=bool(_DEFINITION.search(text)),
-        )
+        has_definitions = bool(_DEFINITION.search(text))
+        imports = imports_in(text)
+        return CodeFile(frozenset(defined), frozenset(written), imports, False, has_definitions)
 
     def _bindings(self, node: ast.stmt) -> Iterator[tuple[str, bool]]:
         """Each name that a statement defines, and whether that could be a finished answer."""
@@ -139,13 +143,18 @@ class Describer:
                 elif _may_be_function(value):
                     yield name, True
 
-    @cached_property
-    def _given(self) -> set[str]:
+    def _is_given(self, node: ast.stmt) -> bool:
         """A stub may come partly written, and is still no work of the student's."""
-        shapes: set[str] = set()
+        shapes = self._given_shapes.get(_outline(node))
+        return shapes is not None and _shape(node) in shapes
+
+    @cached_property
+    def _given_shapes(self) -> dict[str, set[str]]:
+        shapes: dict[str, set[str]] = {}
         for exercise in self._exercises:
             with suppress(UsageError):  # `grade validate` reports a stub that cannot be made
-                shapes.update(_shapes_of(stub_source(exercise) or b""))
+                for outline, shape in _shapes_of(stub_source(exercise) or b""):
+                    shapes.setdefault(outline, set()).add(shape)
         return shapes
 
 
@@ -157,11 +166,16 @@ def _may_be_function(value: ast.expr) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _shapes_of(stub: bytes) -> list[str]:
+def _shapes_of(stub: bytes) -> list[tuple[str, str]]:
     try:
-        return [_shape(node) for node in ast.parse(stub).body]
+        return [(_outline(node), _shape(node)) for node in ast.parse(stub).body]
     except (SyntaxError, ValueError):
         return []
+
+
+def _outline(node: ast.stmt) -> str:
+    """Much quicker to make than its shape, and most often enough to tell two statements apart."""
+    return " ".join(type(child).__name__ for child in ast.iter_child_nodes(node))
 
 
 def _shape(node: ast.AST) -> str:
