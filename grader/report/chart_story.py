@@ -25,11 +25,11 @@ def first_gap(series: Series) -> int | None:
     return next((step for step, value in values(series) if value is None), None)
 
 
-def blow_up(series: Series) -> int | None:
-    """The step from which a run is never finite again."""
+def blow_up(series: Series, limit: float = math.inf) -> int | None:
+    """The step from which a run is never again a finite number within `limit`."""
     start = None
     for step, value in reversed(values(series)):
-        if value is not None:
+        if value is not None and abs(value) <= limit:
             break
         start = step
     return start
@@ -42,7 +42,8 @@ def last_step(curves: Curves) -> int:
 def zoomed(curves: Curves) -> Curves:
     """Only the start of a long chart, if that is where the run goes wrong."""
     last = last_step(curves)
-    blow_ups = [blow_up(series) for series in curves.series if not series.is_reference]
+    limit = ceiling(curves)
+    blow_ups = [blow_up(series, limit) for series in curves.series if not series.is_reference]
     events = [curves.parts_at, *(blow_ups if all(blow_ups) else ())]
     ends = [max(2 * step, _FEWEST_STEPS) for step in events if step]
     early_ends = [end for end in ends if end * _ZOOM_RATIO <= last]

@@ -160,7 +160,10 @@ def long_run(yours, parts_at):
 
 
 def diverging():
-    return long_run(lambda step: 9 * 13.0 ** (step - 1) if step < 34 else None, parts_at=3)
+    def yours(step):
+        return 8.74 * 1.1 ** ((step - 1) ** 2) if step < 34 else None
+
+    return long_run(yours, parts_at=3)
 
 
 def ending_lower():

@@ -88,10 +88,10 @@ def chart_of(record):
 def test_a_run_that_blows_up_early_fills_the_chart_and_leaves_the_reference_readable():
     chart = chart_of(diverging())
     yours, reference = chart.lines
-    assert yours.breaks_at > 30
-    assert chart.x_label == "epoch (shown up to 100, of 10,000)"
-    tops = [top for _, top in points(reference)]
-    assert max(tops) - min(tops) > 25
+    assert chart.x_label == "epoch (shown up to 20, of 10,000)"
+    assert points(yours)[-1][0] > 20
+    assert all(top < 90 for _, top in points(reference))
+    assert yours.remark == "not finite at epoch 34"
     assert "From epoch 34 on, your run gives infinity or NaN" in chart.caption
 
 

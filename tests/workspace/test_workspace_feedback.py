@@ -1,0 +1,130 @@
+"""How far reports and hints take a student, and what they leave behind."""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import nullcontext
+
+import pytest
+from support import ROOT, exercise, mistaken_source, reference_source
+
+from grader.course.course import load_course
+from grader.student import grading
+from grader.student.command_line import command_line
+from grader.student.workspace import Workspace
+
+STUB = "exercises/ex03_batched_training/ex03.py"
+
+
+@pytest.fixture
+def say(run, workspace, pristine_pool, monkeypatch):
+    """What a command prints in the workspace. All share one judge, which spares them its start."""
+    monkeypatch.setattr(grading, "_judges", lambda *_: nullcontext(pristine_pool))
+
+    def say(*arguments, cwd=workspace):
+        done = run(*arguments, cwd=cwd)
+        assert done.exit_code in (0, 1, 2), done.output
+        return done.output
+
+    return say
+
+
+def add_to_course(root, text):
+    with (root / "exercises/course.yaml").open("a") as file:
+        file.write(text)
+
+
+def test_one_mistake_takes_one_screen(say, workspace):
+    shutil.copy(ROOT / "examples/ex03_no_zero_grad.py", workspace / STUB)
+    lines = say("ex03").splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert "train_x = tensor (" in "".join(lines)
+    assert "`predict` gives one prediction" in say("ex03", "-v")
+
+
+def test_a_hint_is_about_the_failure_and_not_about_what_passes(say, workspace):
+    (workspace / STUB).write_text(mistaken_source("ex03", "zero-grad-missing"))
+    for _ in range(5):
+        told = " ".join(say("hint").split())
+    assert "adds to `.grad`" in told and "That was the last hint" in told
+    assert "Start with `predict`" not in told
+
+
+def test_hints_start_again_when_the_failure_is_another(say, workspace):
+    (workspace / STUB).write_text("def predict(x, weight, bias):\n    return x @ x\n")
+    say("hint")
+    assert "Hint 2 of" in say("hint")
+    (workspace / STUB).write_text("def predict(x, weight, bias):\n    return x @ weight + bias\n")
+    told = say("hint")
+    assert "In `evaluate`" in told
+    assert "Hint 2 of" not in told and "Start with `predict`" not in told
+
+
+def test_a_hint_follows_the_last_file_where_there_is_no_working_copy(say, tmp_path):
+    (tmp_path / "mine.py").write_text("def predict(x, weight, bias):\n    return x @ x\n")
+    say("ex03", "mine.py", cwd=tmp_path)
+    assert "Look at mine.py, line 2" in say("hint", "ex03", cwd=tmp_path)
+
+
+def test_another_file_leaves_the_progress_alone(say, workspace):
+    (workspace / "theirs.py").write_text(reference_source("ex03"))
+    assert "8.5 / 8.5" in say("ex03", "theirs.py")
+    assert "0 of 1 passed" in say("list")
+    (workspace / STUB).write_text(reference_source("ex03"))
+    say("ex03", STUB)
+    assert "1 of 1 passed" in say("list")
+
+
+def test_a_print_in_a_passing_answer_is_shown(say, workspace):
+    talking = reference_source("ex03").replace("return x @", "print('rows', len(x)); return x @")
+    (workspace / STUB).write_text(talking)
+    assert re.search(r"Done!(?s:.*)rows \d", say("ex03"))
+    assert re.search(r"rows \d", (workspace / "reports/ex03.html").read_text())
+
+
+def test_an_untouched_stub_names_its_file_and_the_task(say, workspace):
+    for report in (say("ex03"), (workspace / "reports/ex03.html").read_text()):
+        assert STUB in report and "grade show ex03" in report
+
+
+@pytest.mark.parametrize("shell", ["sh", "zsh"])
+@pytest.mark.parametrize(
+    "name", ["ex03.py", "my answer (1).py", "作业#1.py", "it's $5 *.py", "~=x"]
+)
+def test_an_offered_command_survives_being_pasted(shell, name):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    script = f"grade() {{ printf '%s\\n' \"$@\"; }}; {command_line('ex03', name)}"
+    words = subprocess.check_output([shell, "-c", script], text=True).splitlines()
+    assert words == ["ex03", name]
+
+
+def test_the_rerun_line_holds_only_what_cmd_exe_reads_too(say, workspace):
+    (workspace / "my answer.py").write_text(mistaken_source("ex03", "zero-grad-missing"))
+    [command] = re.findall(r"rerun +(.*)", say("ex03", "my answer.py"))
+    assert command == 'grade ex03 "my answer.py" --check test_later_steps'
+
+
+def level(root):
+    course = load_course(root)
+    return Workspace(course).feedback(course.exercise("ex03"))
+
+
+def test_the_built_in_course_is_for_practice_and_a_handout_may_be_for_marks(workspace):
+    assert (level(ROOT), level(workspace)) == ("fix", "kind")
+    add_to_course(workspace, "feedback: fix\n")
+    assert level(workspace) == "fix"
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [
+        ("{time_zone: UTC, deadline: 2999-01-01}", "kind"),
+        ("{time_zone: UTC, deadline: 2001-01-01}", "fix"),
+        ("{time_zone: UTC, deadline: 2001-01-01, extensions: {ada: 2999-01-01}}", "kind"),
+    ],
+)
+def test_no_fix_is_shown_until_every_deadline_has_passed(course, policy, expected):
+    add_to_course(course, f"policy: {policy}\n")
+    assert level(course) == expected
