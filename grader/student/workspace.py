@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from grader.core.student_view import Feedback, feedback_level, for_student
 from grader.core.wording.report import Study
 from grader.course.course import Course, builtin_root, enclosing_root
 from grader.course.exercise import Exercise
+from grader.course.policy import read_rules
 from grader.course.receipt import copy_in_use, digest, read_receipt
 from grader.report.summary import Directions, has_started
 from grader.report.text import printable
@@ -173,8 +175,14 @@ class Workspace:
 
     def _may_earn_marks(self, exercise: Exercise) -> bool:
         course = self.course
-        if course.manifest.policy and course.manifest.policy.deadline:
-            return True
+        policy = course.manifest.policy
+        if policy and policy.deadline:
+            ids = [each.id for each in course.exercises]
+            try:
+                rules = read_rules(policy, ids, lambda name: course.exercise(name).id)
+            except UsageError:  # the instructor hears of that from `grade batch`
+                return True
+            return not rules.has_closed(exercise.id, datetime.now(UTC))
         # An instructor's handout does not tell its deadlines.
         receipt = read_receipt(course.root)
         return exercise.is_handout and not (receipt and receipt.builtin)

@@ -122,6 +122,7 @@ def test_the_built_in_course_is_for_practice_and_a_handout_may_be_for_marks(work
     [
         ("{time_zone: UTC, deadline: 2999-01-01}", "kind"),
         ("{time_zone: UTC, deadline: 2001-01-01}", "fix"),
+        ("{time_zone: UTC, deadline: some day}", "kind"),
         ("{time_zone: UTC, deadline: 2001-01-01, extensions: {ada: 2999-01-01}}", "kind"),
     ],
 )
