@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from grader.core.phrase import Message, Phrase
 from grader.core.record import CheckResult, CheckStatus, NamedMistake, Record, RecordStatus
+from grader.core.wording.loading import ROUTINE_NOTES
 from grader.core.wording.report import Label, Report
 from grader.report.text import abridge, format_points
 
@@ -24,8 +25,6 @@ _NOT_GRADED: dict[RecordStatus, Phrase] = {
     "unreadable": Report.UNREADABLE,
     "ungraded": Report.UNGRADED,
 }
-# Nearly every notebook gets these, and they call for no action.
-_ROUTINE_NOTES: tuple[Phrase, ...] = ()
 _BRIEF_INPUT_CHARS = 40
 
 
@@ -111,7 +110,7 @@ def score_text(record: Record) -> str:
 
 def reason(record: Record) -> str:
     """Why the record is not graded, unless a finding shows that at its line."""
-    return "" if record.findings else record.message
+    return "" if record.status == "unreadable" and record.findings else record.message
 
 
 def waiting_for(record: Record) -> list[str]:
@@ -125,7 +124,8 @@ def waiting_for(record: Record) -> list[str]:
 
 
 def is_routine(note: str) -> bool:
-    return isinstance(note, Message) and note.phrase in _ROUTINE_NOTES
+    """Whether it is a note that nearly every notebook gets, and that calls for no action."""
+    return isinstance(note, Message) and note.phrase in ROUTINE_NOTES
 
 
 def distinct_mistakes(record: Record) -> list[NamedMistake]:

@@ -1,5 +1,6 @@
 """One problem in a terminal: the cause, the code round the line, and the check that shows it."""
 
+import textwrap
 from typing import NamedTuple
 
 from rich.text import Text
@@ -97,7 +98,7 @@ def title_of(screen: Screen, check: CheckResult) -> Text:
 def write_place(screen: Screen, location: Location) -> None:
     place = Label.PLACE(source=location.source, line=location.line)
     room = max(screen.width - LABEL_WIDTH - len(place) - 2, 30)
-    code = screen.plain(abridge(location.text, room), "cyan")
+    code = screen.plain(textwrap.shorten(location.text[:400], room, placeholder=" ..."), "cyan")
     screen.write_row(Label.YOUR_CODE(), Text.assemble(screen.plain(f"{place}: "), code))
 
 

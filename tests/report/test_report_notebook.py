@@ -16,14 +16,16 @@ CONTRASTS = """() => {
   const parse = colour => [...colour.match(/[\\d.]+/g).map(Number), 1];
   const behind = e => {
     if (!e) return [255, 255, 255];
-    const [r, g, b, a] = parse(getComputedStyle(e).backgroundColor), under = behind(e.parentElement);
+    const [r, g, b, a] = parse(getComputedStyle(e).backgroundColor);
+    const under = behind(e.parentElement);
     return [r, g, b].map((value, n) => value * a + under[n] * (1 - a));
   };
+  const ink = e => parse(getComputedStyle(e)[e.ownerSVGElement ? 'fill' : 'color']);
   const light = rgb => [.2126, .7152, .0722].reduce(
     (sum, weight, n) => sum + weight * ((rgb[n] / 255 + .055) / 1.055) ** 2.4, .05);
   return [...document.querySelectorAll('.torch-grader *')]
     .filter(e => e.checkVisibility() && [...e.childNodes].some(n => n.data?.trim()))
-    .map(e => light(parse(getComputedStyle(e)[e.ownerSVGElement ? 'fill' : 'color'])) / light(behind(e)))
+    .map(e => light(ink(e)) / light(behind(e)))
     .map(ratio => Math.max(ratio, 1 / ratio));
 }"""
 
@@ -31,7 +33,8 @@ CONTRASTS = """() => {
 def show(page, record, theme="dark"):
     ink, paper = THEMES[theme]
     page.set_content(
-        f'<body style="color: {ink}; background: {paper}"><figure id="other"><code>x</code></figure>'
+        f'<body style="color: {ink}; background: {paper}">'
+        + '<figure id="other"><code>x</code></figure>'
         + notebook_views(record)["text/html"]
     )
 

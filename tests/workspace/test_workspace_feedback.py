@@ -1,13 +1,12 @@
 """How far reports and hints take a student, and what they leave behind."""
 
-import json
 import re
 import shutil
 import subprocess
 from contextlib import nullcontext
 
 import pytest
-from support import ROOT, exercise, mistaken_source, reference_source
+from support import ROOT, mistaken_source, reference_source
 
 from grader.course.course import load_course
 from grader.student import grading
