@@ -174,9 +174,9 @@ def test_late_work_gets_inputs_that_no_feedback_page_shows(add, out, course):
 
 def test_the_course_is_remembered_until_another_is_named(tmp_path, out, course, monkeypatch):
     download = write(tmp_path / "in", {f"al_{LATE_4}_ex03.py": scoring(10)})
-    arguments = (download, "--out", out, "--pattern", TIMED["pattern"])
+    arguments = (download, "--out", out)
     monkeypatch.chdir(course)
-    batch_command(*arguments, "--time-zone", "America/New_York")
+    batch_command(*arguments, "--pattern", TIMED["pattern"], "--time-zone", "America/New_York")
     other = copy_course(tmp_path / "other")
     for folder in (tmp_path, other):
         monkeypatch.chdir(folder)

@@ -85,8 +85,11 @@ def test_no_zero_for_someone_whose_work_may_lie_under_a_mistyped_name(tmp_path, 
     download = write(tmp_path / "in", {"lw1.py": scoring(5), "abee.py": scoring(9)})
     pretend_batch(download, out, course, roster=tmp_path / "roster.csv")
     result = export("canvas", CANVAS.format("", "", ""), out, "--zero-missing")
-    assert "the work of abee has found no row: Absent, Abe" in result.output
+    assert "the work of abee has found no row" in result.output
     assert uploaded(out, "canvas") == CANVAS.format("5.00", "", "")
+    command("adjust", "abee", "--out", out, "--score", "0", "--reason", "Not in this class")
+    export("canvas", CANVAS.format("", "", ""), out, "--zero-missing")
+    assert uploaded(out, "canvas") == CANVAS.format("5.00", "", "0.00")
 
 
 @pytest.fixture

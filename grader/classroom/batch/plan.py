@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -56,8 +56,21 @@ class Planner:
     def _seed(self) -> int:
         return self._book.seed()
 
-    def update(self, student: Student, libraries: str) -> list[Due]:
-        """Record the student's plan if it has changed. Returns what has to be graded."""
+    def update(self, students: Sequence[Student], libraries: str) -> list[tuple[Student, Due]]:
+        """Record each plan that has changed. Returns what has to be graded."""
+        if self._book.memo("finished", self._state(libraries)) is not None:
+            return []
+        return [(student, due) for student in students for due in self._update(student, libraries)]
+
+    def note_finished(self, libraries: str) -> None:
+        """Until something is added, the next run then need not look at each student."""
+        if libraries != ON_A_CLUSTER:
+            self._book.note("finished", self._state(libraries))
+
+    def _state(self, libraries: str) -> str:
+        return digest(self._stamp, libraries, self._book.last_event())
+
+    def _update(self, student: Student, libraries: str) -> list[Due]:
         history = History(self._book, student)
         hand_ins = self._hand_ins(student)
         stamp = digest(self._stamp, list(hand_ins.items()))

@@ -67,13 +67,14 @@ class _Run:
             device = self.order.settings.device
         libraries = plan.ON_A_CLUSTER if self.order.is_on_cluster else plan.installed_libraries()
         with self.book.transaction():
+            last_event = self.book.last_event()
             _record_migrated_grades(self.book, self.order)
             batch = update.record(device)
             ledger = Ledger(self.book, batch, self.order.course)
             planner = Planner(self.book, batch, self.order.course, update.contents)
-            due = [(s, each) for s in ledger.students for each in planner.update(s, libraries)]
+            due = planner.update(ledger.students, libraries)
             publisher = Publisher(ledger)
-            if due:
+            if due or self.book.last_event() != last_event:
                 publisher.withdraw_uploads()
         graded = len({(student.id, each.exercise) for student, each in due})
         for _ in range(TRIES):
@@ -81,6 +82,8 @@ class _Run:
                 due = self._grade(due, planner, publisher, libraries)
         self.stack.close()
         overview = publisher.write_all()
+        if not due:
+            planner.note_finished(libraries)
         return Outcome(ledger, overview, graded, update.remarks + publisher.remarks)
 
     def _grade(

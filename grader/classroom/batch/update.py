@@ -60,12 +60,15 @@ class Update:
     def _read(self, path: Path) -> Arrival:
         order = self._order
         zone = time_zone(self._batch.time_zone) if self._batch.time_zone else None
-        reader = Reader(self.contents.sorter, self._roster, order.pattern, zone, order.encoding)
         source = path.resolve()
+        name = printable(str(source))
+        pattern = order.pattern or self._batch.patterns.get(name)
+        if pattern:
+            self._batch = replace(self._batch, patterns=self._batch.patterns | {name: pattern})
+        reader = Reader(self.contents.sorter, self._roster, pattern, zone, order.encoding)
         with reader.open(path, [Path(own) for own in order.settings.private]) as download:
             arrival = store_files(self._book, source, download.hand_ins, self.contents)
         # What an earlier download left ungraded stays in view until that one is given again.
-        name = printable(str(source))
         paths = {stray.path for stray in download.strays}
         strays = [s for s in self._batch.strays if s.download not in ("", name)]
         strays = [stray for stray in strays if stray.path not in paths]

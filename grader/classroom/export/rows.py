@@ -38,19 +38,19 @@ class Rows:
                 self.groups.add(student.id)
         self._by_own_id([s for s in students if s.id not in self.placed], senders)
         from_here = [s for s in students if any(self._is_sender(a, senders) for a in s.accounts)]
-        is_same_assignment = not from_here or any(s.id in self.placed for s in from_here)
-        if is_same_assignment:
-            from_here_ids = {student.id for student in from_here}
-            rest = [s for s in students if s.id not in self.placed and s.id not in from_here_ids]
-            self._by_other_ids(rest)
-        if not self.placed or not is_same_assignment:
+        is_right_sheet = not from_here or any(s.id in self.placed for s in from_here)
+        settled = self.placed | {student.id for student in from_here}
+        self._by_other_ids([student for student in students if student.id not in settled])
+        if not (self.placed and is_right_sheet):
             raise UsageError(
                 f"Nobody who handed in this work is in {table.path}. Is it the sheet of the same "
                 "assignment? `grade batch --roster` can link other ids to the download's."
             )
 
     def _is_sender(self, account: Account, senders: set[str]) -> bool:
-        return account.platform == self._platform and account.key in senders
+        """Canvas's ids hold in every assignment, and Moodle's in one."""
+        is_current = account.key in senders or self._platform == CANVAS
+        return account.platform == self._platform and is_current
 
     def _claim(self, row: int, student: Student) -> None:
         if student not in self.claims[row]:
@@ -85,7 +85,11 @@ class Rows:
         self._match(students, people)
 
     def _match(self, students: Sequence[Student], people: Sequence[Person]) -> None:
-        accounts = [Account(s.id, s.name, s.aliases, ROSTER) for s in students]
+        accounts = []
+        for student in students:
+            has_moodle_id = any(own.platform == MOODLE for own in student.accounts)
+            platform = MOODLE if has_moodle_id else ""
+            accounts.append(Account(student.id, student.name, student.aliases, platform))
         for position, row in match(accounts, people, ids_work=bool(self.placed)).items():
             self._claim(row, students[position])
 

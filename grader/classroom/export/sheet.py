@@ -108,9 +108,14 @@ class ColumnFiller:
     def _doubt_about_missing(self) -> str:
         """Work that is not plainly anyone's may be that of someone who seems to be missing."""
         for student in self._unplaced:
-            is_known = student.on_roster and self._ledger.batch.roster
-            if not is_known and not any(own.platform == CANVAS for own in student.accounts):
-                return f"missing, while the work of {student.label} has found no row"
+            is_enrolled = student.on_roster and self._ledger.batch.roster
+            has_left = any(own.platform == CANVAS and own.id.isdigit() for own in student.accounts)
+            was_looked_at = any(grade.is_manual for grade in self._grades(student))
+            if not (is_enrolled or has_left or was_looked_at):
+                return (
+                    f"missing, while the work of {student.label} has found no row (add that id to "
+                    "the roster, or set its score with `grade adjust`)"
+                )
         has_groups = any(student.group_work for student in self._ledger.students)
         if self._rows.unnamed_groups and not has_groups:
             name = self._rows.unnamed_groups[0].name

@@ -36,6 +36,7 @@ class Batch(Event, frozen=True, kw_only=True):
     is_builtin: bool = False  # then it is found wherever the grader is installed
     roster: str = ""  # the digest of its rows
     time_zone: str = ""  # of the times in downloads that name none
+    patterns: dict[str, str] = {}  # by download, for those that needed one
     exercises: dict[str, str] = {}  # titles by id
     conditions: dict[str, str] = {}  # by exercise, a digest of all but the work and its round
     rounds: int = 0  # how many batches have added work

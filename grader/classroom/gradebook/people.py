@@ -34,15 +34,12 @@ def names_agree(first: str, second: str) -> bool:
 def may_be(account: Account, name: str) -> bool:
     """Whether an account whose id fits can belong to the person of this name.
 
-    Moodle numbers both participants and groups from 1, so there the id alone shows nothing.
+    Moodle numbers both participants and groups from 1, and a later roster may number its rows
+    anew, so there the id alone is not enough.
     """
-    if names_agree(account.name, name):
+    if account.platform not in (MOODLE, ROSTER) or names_agree(account.name, name):
         return True
-    if account.platform == MOODLE:  # a site can put a group's name or an id beside the person's
-        return set(_words(name)) <= set(_words(account.name))
-    if account.platform == ROSTER:
-        return not set(_words(name)).isdisjoint(_words(account.name))
-    return True
+    return not set(_words(name)).isdisjoint(_words(account.name))
 
 
 def index_of(keys: Iterable[Iterable[str]]) -> dict[str, set[int]]:

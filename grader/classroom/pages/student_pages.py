@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from markupsafe import escape
+from markupsafe import Markup, escape
 from msgspec.structs import replace
 
 from grader.classroom.gradebook.grades import Grade, Standing
@@ -18,7 +18,7 @@ from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import Record, Source
 from grader.core.student_view import Feedback, for_student
 from grader.intake.imports import code_text
-from grader.report.html import ReportView, view_of
+from grader.report.html import view_of
 from grader.report.text import shorten
 from grader.source.paths import is_code
 
@@ -27,7 +27,8 @@ _MAX_FILES_SHOWN = 10
 
 class Section(NamedTuple):
     grade: Grade
-    view: ReportView
+    record: Record
+    report: Markup
     explanation: list[Message]
 
 
@@ -39,10 +40,13 @@ def render_student_pages(
     own, full = [], []
     for grade in standing.grades:
         record = _record(ledger, grade)
-        prefix, explanation = f"{grade.exercise}-", explain_grade(grade, ledger.rules)
+        explanation = explain_grade(grade, ledger.rules)
         shown = _for_student(record, levels[grade.exercise])
-        own.append(Section(grade, view_of(shown, prefix), explanation))
-        full.append(Section(grade, view_of(record, prefix), explanation))
+        report = _report(shown)
+        own.append(Section(grade, shown, report, explanation))
+        if _has_secrets(record, shown):
+            report = _report(record)
+        full.append(Section(grade, record, report, explanation))
     common = {"course": ledger.course.manifest.title, "standing": standing}
     feedback = render("feedback.html", sections=own, **common)
     staff = render(
@@ -86,6 +90,17 @@ def _for_student(record: Record, level: Feedback) -> Record:
     return replace(shown, message=NO_MESSAGE) if record.status == "ungraded" else shown
 
 
+def _report(record: Record) -> Markup:
+    view = view_of(record, prefix=f"{record.exercise}-")
+    return Markup(render("exercise_report.html", view=view))
+
+
+def _has_secrets(record: Record, shown: Record) -> bool:
+    """If not, the staff see the student's report, which halves the cost of most pages."""
+    fails_unseen = any(check.hidden and check.status != "passed" for check in record.checks)
+    return fails_unseen or (record.message, record.findings) != (shown.message, shown.findings)
+
+
 def _private_paths(ledger: Ledger) -> list[str]:
     """Longest first. An ImportError, for one, names the folder that a library is installed in."""
     paths = [
@@ -103,7 +118,7 @@ def _unlisted_code(ledger: Ledger, section: Section) -> list[Source]:
     if not (section.grade.doubts and attempt.hand_in and attempt.is_stored):
         return []
     hand_in = ledger.book.hand_ins(attempt.hand_in.account)[attempt.hand_in.number]
-    listed = {source.name.partition(", cell")[0] for source in section.view.record.sources}
+    listed = {source.name.partition(", cell")[0] for source in section.record.sources}
     paths = [path for path in hand_in.files if is_code(path) and path not in listed]
     sources = []
     for path in paths[:_MAX_FILES_SHOWN]:
