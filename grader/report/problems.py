@@ -29,7 +29,8 @@ class Problem:
         """The faulty line, if there is evidence for one. The start of a function is none."""
         if self.finding:
             return self.finding.location
-        return next((p for p in self._places() if not _DEFINITION.match(p.text)), None)
+        lines = (p for p in self._places() if p.column or not _DEFINITION.match(p.text))
+        return next(lines, None)
 
     @property
     def place(self) -> Location | None:
@@ -67,7 +68,8 @@ class Problem:
         if not self.check:
             return []
         cases = [check for check in self.checks if function_of(check) == function_of(self.check)]
-        others = [] if self.finding or self.mistake else self.checks
+        is_syntax_error = self.line and self.line.column
+        others = [] if self.finding or self.mistake or is_syntax_error else self.checks
         by_way: dict[Hashable, CheckResult] = {}
         for check in (*cases, *others):
             by_way.setdefault(_way_of_failing(check), check)

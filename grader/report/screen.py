@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
@@ -82,11 +83,9 @@ class Screen:
     def _write_with_caret(self, text: Text, caret: int, gutter: Text, room: int) -> None:
         """Of a long line, show the part in which the caret lies."""
         if caret >= room:
-            start = caret - room // 2
-            before = text.copy()
-            before.truncate(start)
-            text = Text("...") + text[len(before.plain.rstrip()) :]
-            caret += len("...") - Text(before.plain.rstrip()).cell_len
+            left_out = chop_cells(text.plain, caret - room * 3 // 4)[0]
+            text = Text("...") + text[len(left_out) :]
+            caret += len("...") - cell_len(left_out)
         text.truncate(room)
         self._lines.append(Text.assemble(gutter, text))
         below = Text("| ".rjust(gutter.cell_len), "dim")

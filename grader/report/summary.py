@@ -89,6 +89,8 @@ def headline(record: Record) -> Message:
 def has_started(record: Record) -> bool:
     if record.status != "graded":
         return record.status != "missing"
+    if record.holds:  # such as work under other names
+        return True
     return any(check.status not in ("todo", "blocked", "skipped") for check in record.checks)
 
 

@@ -21,14 +21,16 @@ def write_short(
 ) -> None:
     screen.gap()
     _write_standing(screen, record)
+    screen.gap()
     told = 0
-    for number, problem in enumerate(problems[:_MAX_PROBLEMS]):
-        screen.gap()
-        parts.write_cause(screen, problem, record, room.context)
+    if problems:
+        parts.write_cause(screen, problems[0], record, room.context)
         if room.gaps >= 1:
             screen.gap()
-        # What comes after the first problem must not push it off the screen.
-        told += parts.write_failure(screen, problem, ROOMS[-1] if number else room, directions)
+        told += parts.write_failure(screen, problems[0], room, directions)
+    for problem in problems[1:_MAX_PROBLEMS]:
+        screen.gap()
+        told += parts.write_in_brief(screen, problem, record, room)
     for message in summary.waiting_for(record)[: room.message]:
         screen.write_indented(screen.prose(shorten(message, 2, 200)))
     if room.printed and not any(problem.check and problem.check.output for problem in problems):
@@ -76,7 +78,7 @@ def _write_first_output(screen: Screen, record: Record, max_lines: int) -> None:
     check = next((check for check in record.checks if check.output.strip()), None)
     if check:
         screen.gap()
-        screen.write_indented(screen.prose(Report.PRINTED_IN(title=check.title), "dim"))
+        screen.write_indented(screen.prose(Report.PRINTED(), "dim"))
         printed = shorten(check.output, max_lines, max_lines * screen.width)
         screen.write(screen.plain(printed), Text("    "))
 

@@ -77,6 +77,19 @@ def write_failure(screen: Screen, problem: Problem, room: Room, directions: Dire
     return 1 + len(variations)
 
 
+def write_in_brief(screen: Screen, problem: Problem, record: Record, room: Room) -> int:
+    """A later problem, which must not push the first off the screen. Returns the checks told."""
+    write_cause(screen, problem, record, context=0)
+    if problem.mistake and problem.place and not problem.line:
+        write_place(screen, problem.place)
+    if problem.mistake or problem.line or not problem.check:
+        return 0
+    write_heading(screen, problem.check)
+    message = shorten(problem.symptom, room.message, room.message * screen.width)
+    screen.write_indented(screen.prose(message))
+    return 1
+
+
 def write_heading(screen: Screen, check: CheckResult) -> None:
     screen.write(title_of(screen, check), Text.assemble(status_of(screen, check), "  "))
 

@@ -11,6 +11,7 @@ from sample_records import check, record
 
 from grader.core.record import Finding, Hold, Location
 from grader.core.student_view import for_student
+from grader.core.wording.loading import Loading
 from grader.report.terminal import TerminalReport
 from grader.report.text import abridge, printable, shorten
 
@@ -94,14 +95,14 @@ def test_two_cases_that_fail_differently_show_both_errors(mistakes):
     assert "1 more check did not pass." in text
 
 
-def test_each_finding_stands_with_the_check_that_shows_it():
+def test_the_first_finding_stands_with_its_check_and_the_second_follows_in_brief():
     def finding(line, check):
         place = Location("ex03.py", line, "")
         return Finding(location=place, evidence="repair", message="Here.", check=check)
 
     checks = [check(name, "failed", actual=f"from {name}") for name in ("a", "b")]
     text = shown(record(*checks, findings=[finding(18, "b"), finding(12, "a")]))
-    assert re.findall(r"> \d+|from \w", text) == ["> 18", "from b", "> 12", "from a"]
+    assert re.findall(r"> \d+|from \w", text) == ["> 18", "from b", "> 12"]
 
 
 def test_the_start_of_a_function_is_not_marked_as_the_fault():
@@ -130,6 +131,13 @@ def test_the_caret_stands_under_the_faulty_character(line):
 def test_what_a_passing_answer_printed_is_shown():
     assert "x is 3" in shown(record(check(output="x is 3")))
     assert "x is 3" in shown(record(check(output="x is 3"), check("b", "failed")))
+
+
+def test_routine_notes_are_left_for_verbose():
+    notes = [Loading.SKIPPED_LINES(source=f"cell {n}", lines="1-2") for n in range(9)]
+    perfect = record(check(), notes=notes, hidden_remain=True)
+    assert "Done!" in shown(perfect) and "Note" not in shown(perfect)
+    assert shown(perfect, verbose=True).count("Note:") == 9
 
 
 def test_a_held_result_says_why():

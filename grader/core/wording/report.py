@@ -79,7 +79,7 @@ class Report(Phrase):
     ONE_MORE_CHECK = "1 more check did not pass."
     MORE_CHECKS = "{count} more checks did not pass."
     SEE_EVERYTHING = "Add -v to see everything."
-    PRINTED_IN = 'Your code printed this in the check "{title}"'
+    PRINTED = "Your code printed this in one of the checks:"
     MORE_NOTES = "{count:,} more notes are in the report."
     LONG_LISTING = "The submission is long, so this listing leaves out {count:,} of its lines."
     MORE_REMARKS = "and {count} more"
