@@ -9,7 +9,7 @@ from grader.report import terminal_problem as parts
 from grader.report.problems import Problem, problems_of
 from grader.report.screen import Screen
 from grader.report.summary import Directions
-from grader.report.terminal_problem import ROOMS, Room
+from grader.report.terminal_problem import Room
 from grader.report.text import format_points, shorten
 
 _MAX_PROBLEMS = 4
