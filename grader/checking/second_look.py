@@ -52,7 +52,7 @@ def _doubtful(attempt: Attempt) -> list[Outcome]:
 
 
 def _skipped_work(attempt: Attempt) -> bool:
-    return any(step.kind in ("work", "own result") for step in attempt.running.top_level.skipped)
+    return any(step.is_work for step in attempt.running.top_level.skipped)
 
 
 def _is_in_doubt(attempt: Attempt) -> bool:

@@ -89,7 +89,7 @@ class PlainPytest:
             if not checks:
                 continue
             attempt = self._attempt_for(exercise)
-            if any(step.kind in ("work", "own result") for step in attempt.program.steps):
+            if any(step.is_work for step in attempt.program.steps):
                 with contextlib.suppress(GraderFault, UsageError):  # the real run meets it again
                     attempt = run_checks(self._plugin, attempt, checks)
                 top_level = attempt.running.top_level

@@ -39,9 +39,10 @@ class Actions:
     words: set[str] = field(default_factory=set)  # of its strings, which may name files
     # Calls made for their effect alone, with no local variable: the callee, then all other names.
     bare_calls: list[list[Path]] = field(default_factory=list)
+    # Those that it sets on anything but a method's own object. "*" stands for any.
+    stored_attributes: set[str] = field(default_factory=set)
     calls: bool = False
     loops: bool = False
-    stores_attributes: bool = False  # on anything but a method's own object
     is_reflective: bool = False
 
 
@@ -147,7 +148,8 @@ class _Scanner:
         elif node.id not in scope.local_names:
             scope.actions.uses.add(Use((node.id, *attributes), how))
             scope.actions.is_reflective |= node.id in _REFLECTIVE_BUILTINS
-            scope.actions.stores_attributes |= node.id in ("setattr", "delattr")
+            if node.id in ("setattr", "delattr"):
+                scope.actions.stored_attributes.add("*")
 
     def _visit_store(self, target: ast.Attribute | ast.Subscript, scope: _Scope) -> None:
         if isinstance(target, ast.Subscript):
@@ -155,7 +157,7 @@ class _Scanner:
             self.visit(target.slice, scope)
             return
         if dotted(target.value) != (scope.own_object,):
-            scope.actions.stores_attributes = True
+            scope.actions.stored_attributes.add(target.attr)
         self._visit_chain(target, scope, "stored")
 
     def _visit_call(self, call: ast.Call, scope: _Scope, how: How) -> None:

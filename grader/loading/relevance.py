@@ -18,6 +18,7 @@ from grader.source.syntax import Def, Function
 from grader.worker.program import ANSWER, Assumptions, Mention
 
 _ALWAYS_IN_USE = {"torch", "numpy"}  # the checks pass their objects in
+_KERNEL_FLAGS = ("torch", "backends")  # they choose how a result is computed, and not what it is
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ def _is_imported_only(graph: NameGraph, name: str) -> bool:
 
 def _stores_into(actions: Actions, libraries: set[str]) -> bool:
     stores = (use for use in actions.uses if use.how == "stored" and use.is_library)
-    return any(use.path[0] in libraries for use in stores)
+    return any(use.path[0] in libraries and use.path[:2] != _KERNEL_FLAGS for use in stores)
 
 
 def _all_that_could_run(
@@ -171,7 +172,7 @@ def _all_that_could_run(
     callers = {s for s in rest if not isinstance(s.node, Function) or s.effects.now.calls}
     if any(statement.does_work for statement in rest):
         # These may have put a function into a library.
-        callers |= {setting for setting in settings if setting.effects.now.stores_attributes}
+        callers |= {setting for setting in settings if setting.effects.now.stored_attributes}
     names = mentioned_names(use for statement in callers for use in statement.uses)
     _, called = graph.reach(names)
     return [
@@ -195,6 +196,6 @@ def _assumptions(
                 mentions.add(Mention(use.path, use.how, use.is_library))
     return Assumptions(
         mentions=sorted(mentions),
-        stores_attributes=any(actions.stores_attributes for actions, _ in could_run),
+        stored_attributes=sorted({name for a, _ in could_run for name in a.stored_attributes}),
         words=sorted({word for actions, _ in could_run for word in actions.words}),
     )

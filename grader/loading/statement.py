@@ -45,7 +45,7 @@ class Statement:
         now = self.effects.now
         if self.is_import or self.is_definition:
             return False
-        stores = now.stores_attributes or any(use.how == "stored" for use in now.uses)
+        stores = bool(now.stored_attributes) or any(use.how == "stored" for use in now.uses)
         return now.calls or now.loops or stores or isinstance(self.node, ast.Raise)
 
     @property

@@ -23,6 +23,7 @@ class TopLevelRun:
         self.stopped: dict[int, Stopped] = {}  # by step
         self.loaded: Loaded | None = None
         self.every_step_may_matter = False  # as when the checks did better with all of them
+        self._stops = 0
         self._program = program
         self._exercise = exercise
 
@@ -46,7 +47,7 @@ class TopLevelRun:
     def request(self) -> Load:
         program, exercise = self._program, self._exercise
         statements = []
-        is_skipping_work = any(step.kind in ("work", "own result") for step in self.skipped)
+        is_skipping_work = any(step.is_work for step in self.skipped)
         for index, step in enumerate(program.steps):
             if step.runs_in(self.extent) and step.code and index not in self.stopped:
                 may_draw = is_skipping_work and step.kind in ("work", "definition")
@@ -73,28 +74,33 @@ class TopLevelRun:
     def run(self, worker: Worker, request: Load, is_spare: bool) -> None:
         """Leaves `worker` stopped if the program has to be loaded again."""
         waiting = {statement.index for statement in request.statements}
-        entered: list[int] = []
+        entered: set[int] = set()
+        current: int | None = None
         limit = self._exercise.manifest.limits.cpu_seconds
-        deadline = worker.cpu_seconds_used + _LIMITS_FOR_ALL * limit
+        start = worker.cpu_seconds_used
 
         def on_step(index: int) -> float | None:
+            nonlocal current
             if index not in waiting and index not in entered:
                 raise ProtocolError("a statement that is not to run")
-            if worker.cpu_seconds_used > deadline and entered:
-                self._give_up_after(entered[-1])
-                raise Stopped("cpu", Stopping.CPU(seconds=_LIMITS_FOR_ALL * limit))
-            entered.append(index)
-            if index not in waiting:  # it goes on after a helper that it imported
+            current = index
+            if index in entered:  # it goes on after a helper that it imported
                 return None
             waiting.remove(index)
+            entered.add(index)
+            is_work = self._program.steps[index].is_work
+            budget = limit * _LIMITS_FOR_ALL * (1 if is_work else 2)
+            if worker.cpu_seconds_used > start + budget:
+                self._give_up_on(waiting, even_definitions=not is_work)
+                raise Stopped("cpu", Stopping.CPU(seconds=budget))
             return _GLANCE_SECONDS if self._is_glanced_at(index) else limit
 
         try:
             self.loaded = worker.load(request, on_step)
         except Stopped as stop:
-            if entered:
-                self._note_stop(entered[-1], stop)
-            elif not is_spare:
+            if current is not None:
+                self._note_stop(current, stop, waiting)
+            elif not is_spare:  # which may have died while it waited
                 raise
             return
         if request.assumptions and not self.loaded.assumptions_hold:
@@ -105,20 +111,19 @@ class TopLevelRun:
         step = self._program.steps[index]
         return self.extent == "glance" and not step.is_needed and step.kind != "library import"
 
-    def _note_stop(self, index: int, stop: Stopped) -> None:
+    def _note_stop(self, index: int, stop: Stopped, waiting: set[int]) -> None:
         self.stopped[index] = stop
+        self._stops += 1
         most = _MAX_STOPS_IN_A_GLANCE if self.extent == "glance" else _MAX_STOPS
-        if len(self.stopped) >= 2 * _MAX_STOPS:
-            self._give_up_after(index, even_definitions=True)
-        elif len(self.stopped) >= most:
-            self._give_up_after(index)
+        if self._stops >= most:
+            self._give_up_on(waiting, even_definitions=self._stops >= 2 * _MAX_STOPS)
 
-    def _give_up_after(self, last: int, even_definitions: bool = False) -> None:
-        for index, step in enumerate(self._program.steps):
-            is_slow = even_definitions or step.kind in ("work", "own result")
+    def _give_up_on(self, waiting: set[int], even_definitions: bool) -> None:
+        for index in waiting:
+            step = self._program.steps[index]
             is_spared = self.extent == "glance" and step.is_needed
-            if index > last and is_slow and step.runs_in(self.extent) and not is_spared:
-                self.stopped.setdefault(index, Stopped("crash", Loading.STEP_GIVEN_UP()))
+            if even_definitions or (step.is_work and not is_spared):
+                self.stopped[index] = Stopped("crash", Loading.STEP_GIVEN_UP())
 
 
 def _is_course_data(name: str, exercise: Exercise) -> bool:

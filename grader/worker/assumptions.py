@@ -54,12 +54,21 @@ class ValueInspector:
             value = vars(value).get(attribute)
             if from_library and mention.how == "called" and attribute == mention.path[-1]:
                 return True
-        if _is_constant(value) or (mention.how == "read" and _is_flat(value)):
+        if mention.how == "read" and (items := _items_of_plain_container(value)) is not None:
+            return all(self._can_be_handed_on(item) for item in items)
+        if mention.how == "passed" or self._hands_itself_on(value):
+            return self._can_be_handed_on(value)
+        return _is_fixed_layer(value) or self._is_stateless(value, set())
+
+    def _can_be_handed_on(self, value: object) -> bool:
+        """Functions, classes and modules take attributes from whoever is handed them."""
+        if _is_constant(value):
             return True
-        # Functions, classes and modules take attributes from whoever is handed them.
-        is_handed_on = mention.how == "passed" or self._hands_itself_on(value)
-        if is_handed_on and self._assumptions.stores_attributes:
-            return False
+        for name in self._assumptions.stored_attributes:
+            # Every training loop sets these, as in `weight.grad = None`.
+            is_of_tensors = inspect.isdatadescriptor(getattr(torch.Tensor, name, None))
+            if not is_of_tensors or hasattr(value, name):
+                return False
         return self._is_stateless(value, set())
 
     def _hands_itself_on(self, value: object) -> bool:
@@ -122,12 +131,21 @@ def _is_constant(value: object) -> bool:
     return isinstance(value, _CONSTANTS) or type(value).__module__ in _TYPE_MODULES
 
 
-def _is_flat(value: Any) -> bool:
-    """A plain container of constants, out of which nothing that can change is taken by reading."""
+def _items_of_plain_container(value: Any) -> list[object] | None:
+    """What can be read out of a container that reading leaves as it is. None for anything else."""
     if type(value) is dict:
-        return all(map(_is_constant, value.items()))
+        return [*value.keys(), *value.values()]
     if type(value) in (list, set):
-        return all(map(_is_constant, value))
+        return list(value)
     is_record = isinstance(value, argparse.Namespace | SimpleNamespace)
-    is_record = is_record or dataclasses.is_dataclass(type(value))
-    return is_record and _is_flat(getattr(value, "__dict__", None))
+    if is_record or dataclasses.is_dataclass(type(value)):
+        return _items_of_plain_container(getattr(value, "__dict__", None))
+    return None
+
+
+def _is_fixed_layer(value: object) -> bool:
+    """One of torch's own with nothing to learn or to count, such as `nn.MSELoss()`."""
+    if not type(value).__module__.startswith("torch.nn.modules."):
+        return False
+    filled = [part for part in vars(value).values() if not isinstance(part, dict | set) or part]
+    return all(map(_is_constant, filled))

@@ -47,6 +47,10 @@ class Step(Struct, frozen=True):
     may_matter: bool  # it writes a needed name, or mentions one
     syntax_error: Message | None = None  # it then has no code
 
+    @property
+    def is_work(self) -> bool:
+        return self.kind in ("work", "own result")
+
     def runs_in(self, extent: Extent) -> bool:
         return self.is_needed or extent != "needed" or self.kind == "helper import"
 
@@ -63,7 +67,7 @@ class Assumptions(Struct, frozen=True):
     """What the steps that are not needed would do. The worker tests that it cannot matter."""
 
     mentions: list[Mention]
-    stores_attributes: bool
+    stored_attributes: list[str]  # on objects that the syntax does not show; "*" for any
     words: list[str]  # of their strings, which may name files that they write
 
 

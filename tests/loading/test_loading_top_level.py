@@ -36,6 +36,10 @@ CHANGES = {
     "add to class": "class M:\n  def k(s): return THREE\n"
     "def add(c): return lambda g: setattr(c, g.__name__, g)\n@add(M)\n"
     "def k(s): return TWO\nM().k()",
+    "layer with state": "B = nn.BatchNorm1d(1)\nfor _ in range(TWO): B(torch.ones(2, 1))\n"
+    "int(B.num_batches_tracked) or THREE",
+    "function in a table": "def g(): return getattr(g, 'k', THREE)\n"
+    "T = [g]\nh = T[0]\nh.k = TWO\nT[0]()",
     "iterator": "I = iter([THREE, TWO])\nnext(I)\nnext(I)",
     "value replaced later": "C = [THREE]\nC.insert(0, TWO)\nK = C[0]\nC = 0\nK",
     "cache": "import functools\nK = TWO\n@functools.cache\ndef g(): return K\ng()\nK = THREE\ng()",
@@ -94,6 +98,9 @@ DEMOS = {
     "main function": "import torch\n"
     + F
     + "def main():\n  torch.manual_seed(0)\n  train(f(1))\nmain()",
+    "loss object": "import torch\nL = torch.nn.L1Loss()\n"
+    "def f(x): return x + int(L(torch.ones(1), torch.zeros(1)))\ntrain(f(1))",
+    "table of functions": "T = {'a': abs}\ndef f(x): return x + T['a'](-1)\ntrain(f(1))",
     "locals": "x = y = z = w = train()\ndef f(x):\n  y = [z for z in [x]]\n"
     "  return (lambda w: w + 1)(y[0])",
     "closure": "k = train()\ndef f(x):\n  k = 1\n  def g(): return k\n  return x + g()",
@@ -145,6 +152,8 @@ KEPT = {
     "folder": "import os, torch\nos.makedirs('out')\ndef f(x):\n  torch.save(x, 'out/x.pt')\n"
     "  return x + 1",
     "a definition that fails": F + "def f(x, k=missing): return k",
+    "check cell": "C = []\nC.append(1)\nfrom grader import check\ncheck('ex03')\n"
+    "def f(x): return x + C[0]",
     "made by the demo": "import pathlib\npathlib.Path('made.py').write_text('K = 1')\n"
     "def f(x):\n  import made\n  return x + made.K",
 }
