@@ -18,6 +18,7 @@ from grader.core.record import Record
 from grader.core.student_view import for_student
 from grader.core.submission import Submission
 from grader.core.wording.intake import Notebook
+from grader.core.wording.loading import ROUTINE_NOTES
 from grader.course.course import enclosing_root, find_course
 from grader.intake.read import read_submission
 from grader.intake.siblings import with_imported_siblings
@@ -31,7 +32,6 @@ from grader.student.standing_judge import StandingJudge
 from grader.student.workspace import Workspace
 
 _NAME = "notebook"
-_ROUTINE_NOTES = ("not needed by the graded code.", "magics and shell commands are never run.")
 _ipython: Any = IPython
 _shell = _ipython.get_ipython()
 _kernel = Kernel(_shell) if _shell else None
@@ -105,9 +105,9 @@ def _check(name: str, course_folder: Path | None, device: str, seed: int) -> Rec
         notes = _doubts(history, _kernel.saved_notebook(), partial(grade, stop_at_failure=True))
     else:
         notes = list(history.lost_names())
-    record = replace(
-        record, notes=notes + [n for n in record.notes if not n.endswith(_ROUTINE_NOTES)]
-    )
+    # Every session is full of demos and magics, so notes about them tell nothing.
+    notes += [note for note in record.notes if note.phrase not in ROUTINE_NOTES]
+    record = replace(record, notes=notes)
     workspace = Workspace(course)
     if enclosing_root(Path.cwd()) == course.root:
         workspace.keep(record)
