@@ -1,7 +1,5 @@
 """What a file's name says about it."""
 
-from collections.abc import Collection, Sequence
-
 _CODE = (".py", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")  # browsers add the last ones
 _CLUTTER = {
     *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".ipynb_checkpoints"),
@@ -32,10 +30,6 @@ def is_clutter(name: str, in_environment: bool = False) -> bool:
         or name.startswith(("._", ".#"))
         or (in_environment and name in _ENVIRONMENT_PARTS)
     )
-
-
-def lies_in_clutter(parts: Sequence[str], environments: Collection[tuple[str, ...]]) -> bool:
-    return any(is_clutter(part, tuple(parts[:i]) in environments) for i, part in enumerate(parts))
 
 
 def printable(name: str) -> str:

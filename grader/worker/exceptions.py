@@ -6,6 +6,7 @@ import os
 import re
 import socket
 from collections.abc import Collection, Iterator
+from pathlib import PureWindowsPath
 from types import TracebackType
 
 from grader.worker.exception_advice import advice_on
@@ -16,11 +17,11 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.ENOSYS, errno.EROFS, errno.EXDEV)
 _TORCH_CANNOT_WRITE = re.compile(r"PytorchStreamWriter failed|unexpected pos \d|No space left")
-# How torch, pandas and sqlite3 report a path that they cannot use, without an errno.
+# How torch, NumPy, pandas and sqlite3 report a path that they cannot use, without an errno.
+_REFUSED = re.compile(r"Permission denied|Operation not permitted|unable to open database file")
 _NO_SUCH_PATH = re.compile(
-    r"(?:Parent directory|non-existent directory:|File) '?(\S+?)'?"
-    r"(?: does not exist| cannot be opened|$)"
-    r"|^(\S+) not found\.$|unable to open database file"
+    r"Parent directory (.+) does not exist|File (.+) cannot be opened"
+    r"|non-existent directory: '(.+)'|^(.+\.\w+) not found\.$"
 )
 
 
@@ -88,8 +89,8 @@ def _cause(error: BaseException, text: str, folder: str, device: str) -> Cause:
         if isinstance(link, OSError) and (cause := _cause_in_system(link, folder)):
             return cause
     if found := _NO_SUCH_PATH.search(text):
-        return "refused" if os.path.isabs(found[1] or found[2] or "") else "no file"
-    return "error"
+        return _cause_of_missing(found[found.lastindex or 0], folder)
+    return "refused" if _REFUSED.search(text) else "error"
 
 
 def _cause_in_system(error: OSError, folder: str) -> Cause | None:
@@ -98,6 +99,12 @@ def _cause_in_system(error: OSError, folder: str) -> Cause | None:
     if error.errno in _REFUSALS or isinstance(error, socket.gaierror):
         return "refused"
     if error.errno == errno.ENOENT:
-        is_inside = os.path.abspath(str(error.filename)).startswith(folder)
-        return "no file" if is_inside else "refused"
+        return _cause_of_missing(str(error.filename), folder)
     return None
+
+
+def _cause_of_missing(path: str, folder: str) -> Cause:
+    """A path outside the working folder may well exist on the student's own machine."""
+    has_drive = bool(PureWindowsPath(path).drive)
+    is_inside = os.path.abspath(path).startswith(folder) and not has_drive
+    return "no file" if is_inside else "refused"
