@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 
 def derive_seed(*parts: object) -> bytes:
@@ -36,6 +37,10 @@ class Inputs:
     def tensor(self, *shape: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
         """Standard normal values."""
         return torch.tensor(self._random.standard_normal(shape), dtype=dtype)
+
+    def array(self, *shape: int) -> NDArray[np.float64]:
+        """Standard normal values, for exercises in NumPy."""
+        return self._random.standard_normal(shape)
 
     def uniform(
         self, *shape: int, low: float = 0, high: float = 1, dtype: torch.dtype = torch.float32
