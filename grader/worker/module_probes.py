@@ -1,7 +1,4 @@
-"""The experiments behind `assert_same_module`. They run in the worker.
-
-A module's trainable parameters are handled as one flat vector, in the order of their registration.
-"""
+"""The experiments behind `assert_same_module`. They run in the worker."""
 
 from collections.abc import Sequence
 from types import ModuleType
@@ -10,51 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from grader.worker.loaded_module import Loaded
 from grader.worker.nested import arrays_in, call_with, copy_of, send_back
 
-
-class Loaded:
-    """A module on the device of its inputs, whose parameters can be set."""
-
-    def __init__(self, module: nn.Module, inputs: Any) -> None:
-        tensors = [each for each in arrays_in(inputs) if isinstance(each, Tensor)]
-        if tensors:
-            module.to(tensors[0].device)
-        if floats := [tensor for tensor in tensors if tensor.is_floating_point()]:
-            module.to(floats[0].dtype)
-        if any(isinstance(p, nn.UninitializedParameter) for p in module.parameters()):
-            call_with(module.eval(), copy_of(inputs))
-        self.module = module
-        self.inputs = inputs
-        self.parameters = {name: p for name, p in module.named_parameters() if p.requires_grad}
-        self._first_buffers = {name: b.detach().clone() for name, b in self.buffers().items()}
-
-    def buffers(self) -> dict[str, Tensor]:
-        """Frozen parameters count too."""
-        frozen = {name: p for name, p in self.module.named_parameters() if not p.requires_grad}
-        return dict(self.module.named_buffers()) | frozen
-
-    def load(self, values: Tensor) -> None:
-        """Set the parameters, and put the buffers back as they were built."""
-        sizes = [parameter.numel() for parameter in self.parameters.values()]
-        for parameter, part in zip(
-            self.parameters.values(), torch.split(values, sizes), strict=True
-        ):
-            parameter.data.copy_(part.reshape(parameter.shape))
-        for name, buffer in self.buffers().items():
-            if name in self._first_buffers:
-                buffer.data = self._first_buffers[name].clone()
-
-    def detach_buffers(self) -> None:
-        for layer in self.module.modules():
-            for name, buffer in list(layer.named_buffers(recurse=False)):
-                setattr(layer, name, buffer.detach())
-
-    def output(self, values: Tensor, training: bool) -> Any:
-        self.load(values)
-        self.module.train(training)
-        with torch.no_grad():
-            return copy_of(call_with(self.module, copy_of(self.inputs)))
+SAMPLES = 100  # of a random output
 
 
 def outline(
@@ -138,10 +94,7 @@ def stages(
     loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     sizes = [parameter.numel() for parameter in loaded.parameters.values()]
     places = torch.split(torch.arange(len(values), device=values.device), sizes)
-    is_random = {
-        mode: not _are_equal(loaded.output(values, mode), loaded.output(values, mode))
-        for mode in (True, False)
-    }
+    is_random = {mode: _is_random(loaded, values, mode) for mode in (True, False)}
     modes = [False] if is_random[True] else [True, False]
     jitter = 1 + 1e-6 * torch.arange(len(values)).square().remainder(1009).cos().to(values)
 
@@ -167,6 +120,13 @@ def stages(
         waiting.remove(index := done[-1]["index"])
         current[places[index]] = values[places[index]]
     return {"stages": done, "random": is_random, "output": loaded.output(values, False)}
+
+
+def _is_random(loaded: Loaded, values: Tensor, training: bool) -> bool:
+    """A small dropout on a small input often drops nothing twice in a row."""
+    first = loaded.output(values, training)
+    tries = SAMPLES // 4 if training else 2
+    return not all(_are_equal(loaded.output(values, training), first) for _ in range(tries))
 
 
 def _distance(one: Any, other: Any) -> float:
@@ -200,7 +160,25 @@ def behaviour(
         loaded.detach_buffers()
         if is_random:  # and so are the statistics that it gathered
             loaded.load(values)
+    if is_random:
+        found["training"]["samples"] = _samples(loaded, values)
     return found
+
+
+def _samples(loaded: Loaded, values: Tensor) -> Tensor:
+    """For each of many calls in training mode: its size beside evaluation's, and its scatter."""
+
+    def flat_output(training: bool) -> Tensor:
+        parts = [part.flatten().float() for part in arrays_in(loaded.output(values, training))]
+        return torch.cat(parts or [values[:0]])
+
+    calm = flat_output(training=False)
+    outputs = torch.stack([flat_output(training=True) for _ in range(SAMPLES)])
+    if outputs.shape[1] != len(calm):
+        calm = outputs.mean(0)
+    size = outputs @ calm / calm.square().sum()
+    scatter = (outputs - calm).square().sum(1) / calm.square().sum()
+    return torch.stack([size, scatter])
 
 
 def _forward_and_backward(

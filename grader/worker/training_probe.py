@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from grader.worker.module_probes import Loaded
+from grader.worker.loaded_module import Loaded
 from grader.worker.nested import arrays_in
 from grader.worker.trace import Trace
 

@@ -30,6 +30,7 @@ STYLES = [
 
 def compare(answer, right, init=(12, 3), shapes=((2, 5, 12),), seed=0, **options):
     rng = rng_of(seed)
+    torch.manual_seed(seed)
     inputs = [1 + rng.tensor(*shape) for shape in shapes]
     student, reference = InProcess(M=answer), InProcess(M=right)
     assert_same_module(student, reference, rng, "M", init, inputs, **options)
@@ -96,8 +97,10 @@ def test_the_search_gives_up_at_its_bound(monkeypatch):
 def test_the_reference_is_asked_the_same_whatever_the_student_does():
     questions = []
     for seed, style in enumerate([zoo.Separate, zoo.ListOfHeads]):
+        rng, reference = rng_of(0), InProcess(M=zoo.Separate)
         torch.manual_seed(seed)
-        questions.append(compare(style, zoo.Separate)[1].questions)
+        assert_same_module(InProcess(M=style), reference, rng, "M", (12, 3), rng.tensor(2, 5, 12))
+        questions.append(reference.questions)
     assert questions[0] == questions[1]
 
 
@@ -146,6 +149,24 @@ def test_dropout_is_compared_in_evaluation_mode_and_must_act_in_training():
         compare(partial(block, flaw="always drops"), block)
     with pytest.raises(AuthorError, match="random outputs in evaluation mode"):
         compare(block, partial(block, flaw="always drops"))
+
+
+class Dropout(nn.Module):
+    def __init__(self, p, kept=None, scale=None):
+        super().__init__()
+        self.kept, self.scale = kept or 1 - p, scale or 1 / (kept or 1 - p)
+
+    def forward(self, x):
+        return x * (torch.rand_like(x) < self.kept) * self.scale if self.training else x
+
+
+def test_random_outputs_are_compared_on_average():
+    for seed in range(5):
+        compare(Dropout, nn.Dropout, init=(0.1,), shapes=[(2, 3)], seed=seed)
+    with pytest.raises(CheckFailed, match=r"on average 0\.9 times as large"):
+        compare(partial(Dropout, scale=1), nn.Dropout, init=(0.1,))
+    with pytest.raises(CheckFailed, match="times as much as it should"):
+        compare(partial(Dropout, kept=0.8), nn.Dropout, init=(0.1,))
 
 
 def test_other_sizes_are_said_plainly():

@@ -13,11 +13,12 @@ from grader.checking.toolkit.forms import as_parts, as_tensor, expect
 from grader.checking.toolkit.layouts import Place, Shape, places_of
 from grader.checking.toolkit.matching import with_values
 from grader.checking.toolkit.tolerance import largest, rtol_for
-from grader.checking.toolkit.values import assert_close, is_close
+from grader.checking.toolkit.values import assert_close, is_close, paired_leaves
 from grader.core.phrase import Message
 from grader.core.wording.toolkit import Modules, Subject
 from grader.worker.nested import arrays_in
 
+_STANDARD_ERRORS = 6
 _MODES = {"training": Subject.TRAINING(), "evaluation": Subject.EVALUATION()}
 
 
@@ -41,11 +42,11 @@ class Comparison:
         )
 
     def compare(self, seen: Any, places: Mapping[str, Place], is_random: bool) -> None:
-        """With `is_random`, as with dropout, training mode has no numbers to compare."""
+        """With `is_random`, as with dropout, training mode is compared on average."""
         training, evaluation = seen["training"], seen["evaluation"]
         if is_random:
-            repeats = is_close(training["second output"], training["output"])
-            expect(not repeats, Modules.NOT_RANDOM(name=self.name))
+            what = Subject.OUTPUT(name=self.name, mode=_MODES["training"])
+            paired_leaves(training["output"], self.right["training"]["output"], what, dtype=True)
         else:
             self._compare_pass(training, "training", places)
             self._compare_buffers(training["buffers"], training["buffers before"])
@@ -53,6 +54,23 @@ class Comparison:
             for key in _moved_buffers(evaluation):
                 expect(False, Modules.BUFFER_MOVED(name=self.name, buffer=key))
         self._compare_pass(evaluation, "evaluation", places)
+        if is_random:
+            self._compare_samples(training["samples"])
+
+    def _compare_samples(self, samples: Any) -> None:
+        """The two draw other random numbers, so only their averages can be compared."""
+        right = self.right["training"]["samples"]
+        samples = as_tensor(samples, right.shape)
+        expect(samples.std(1).any(), Modules.NOT_RANDOM(name=self.name))
+        phrases = Modules.RANDOM_SIZE, Modules.RANDOM_SCATTER
+        for got, wanted, phrase in zip(samples, right, phrases, strict=True):
+            # The student's variance is capped, or wild outputs would widen their own tolerance.
+            variance = wanted.var() + got.var().clamp(max=4 * wanted.var())
+            error = (variance / len(wanted)).sqrt()
+            allowed = _STANDARD_ERRORS * error + 1e-3 * wanted.mean().abs()
+            is_alike = not wanted.isfinite().all() or (got.mean() - wanted.mean()).abs() <= allowed
+            ratio = float(got.mean() / wanted.mean())
+            expect(is_alike, phrase(name=self.name, ratio=ratio))
 
     def _compare_pass(self, seen: Any, mode: str, places: Mapping[str, Place]) -> None:
         right, where = self.right[mode], {"name": self.name, "mode": _MODES[mode]}

@@ -164,6 +164,14 @@ class Modules(_Sentence):
         "In training mode, two calls of `{name}` should give different outputs, as with dropout. "
         "Yours are the same."
     )
+    RANDOM_SIZE = (
+        "In training mode, the output of `{name}` is on average {ratio:.2g} times as large as "
+        "it should be."
+    )
+    RANDOM_SCATTER = (
+        "In training mode, the output of `{name}` varies {ratio:.2g} times as much as it should. "
+        "Look at where you drop values, and how many."
+    )
     INPUT_CHANGED = "`{name}` changed its input."
     BUFFER_MISSING = (
         "`{name}` should keep `{buffer}` in a buffer, but has none of that size. "

@@ -1,6 +1,6 @@
 title: Batch normalisation
 required:
-  - BatchNorm2d(channels, eps, momentum)
+  - BatchNorm2d(channels, eps=1e-5, momentum=0.1)
 forbidden:
   - names: ["torch.*[Bb]atch*[Nn]orm*"]
     reason: Build it from plain tensor operations.
