@@ -55,15 +55,28 @@ def fit_by_hand(model, x, y, val_x, val_y, lr, epochs):
     return {"validation loss": val_losses, "loss": torch.stack(losses)}
 
 
+def fit_without_autograd(model, x, y, val_x, val_y, lr, epochs, training=True):
+    """For one linear layer."""
+    losses, val_losses = [], []
+    with torch.no_grad():
+        for _ in range(epochs):
+            errors = model.train(training)(x) - y
+            losses.append(errors.square().mean())
+            model.weight -= lr * 2 * errors.T @ x / len(x)
+            model.bias -= lr * 2 * errors.mean()
+            val_losses.append((model.eval()(val_x) - val_y).square().mean())
+    return {"loss": losses, "validation loss": val_losses}
+
+
 def network(x, y, val_x, val_y):
     return nn.Sequential(nn.Linear(x.shape[1], 4), nn.Tanh(), nn.Linear(4, 1))
 
 
-def compare(answer, seed=0, **options):
+def compare(answer, seed=0, model=network, **options):
     rng = rng_of(seed)
     data = rng.tensor(9, 3), 2 + rng.tensor(9, 1), rng.tensor(5, 3), rng.tensor(5, 1)
     student, reference = InProcess(fit=answer), InProcess(fit=fit)
-    assert_training(student, reference, rng, "fit", *data, model=network, **options)
+    assert_training(student, reference, rng, "fit", *data, model=model, **options)
     return reference
 
 
@@ -97,6 +110,12 @@ def test_a_wrong_loop_fails_its_clause_and_the_whole(flaw, clause, told, named):
     assert caught.value.symptom.named == named
     with pytest.raises(CheckFailed):
         compare(partial(fit, flaw=flaw), seed=1)
+
+
+def test_a_loop_may_derive_its_own_gradients():
+    compare(fit_without_autograd, model=lambda *data: nn.Linear(3, 1), only=CLAUSES)
+    with pytest.raises(CheckFailed, match="in evaluation mode"):
+        compare(partial(fit_without_autograd, training=False), model=lambda *data: nn.Linear(3, 1))
 
 
 def test_a_standstill_is_explained():

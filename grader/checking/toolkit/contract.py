@@ -16,7 +16,7 @@ from grader.checking.toolkit.forms import expect
 from grader.checking.toolkit.loop_runs import Loop, Run
 from grader.checking.toolkit.tolerance import ROUNDINGS, largest
 from grader.checking.toolkit.training import assert_same_run
-from grader.checking.toolkit.values import assert_close, is_close
+from grader.checking.toolkit.values import assert_close, is_close, paired_leaves
 from grader.core.errors import AuthorError
 from grader.core.phrase import Message
 from grader.core.wording.toolkit import Ending, Loops, Misuse, Subject
@@ -154,24 +154,23 @@ class _Contract:
         expect(False, Loops.NO_MOVE(), actual=Ending[traced.ending]())
 
     def later_steps(self) -> None:
-        self._compare_runs(_LATER_EPOCHS)
+        self._compare_runs(*self._both(_LATER_EPOCHS), _LATER_EPOCHS)
 
-    def _compare_runs(self, epochs: int, **options: Any) -> tuple[Run, Run]:
-        run, right = self._both(epochs, **options)
+    def _compare_runs(self, run: Run, right: Run, epochs: int) -> None:
         for what, wanted in right.histories.items():
             assert_same_run(run.histories[what], wanted, what, rtol=self.rtol or 1e-3)
         self._compare_moves(run, right, Subject.MOVE, epochs)
-        return run, right
 
     def mode(self) -> None:
         if not self.loop.has_model:
             return
         run, right = self._both(3, watch="modes")
-        if all(each["training"] for each in right.passes if each["learnt"]):
-            modes = [each["training"] for each in run.passes if each["learnt"]]
-            expect(modes, Loops.NO_TRAINING_PASS())
+        right_passes = right.training_passes(right)
+        if right_passes and all(each["training"] for each in right_passes):
+            modes = [each["training"] for each in run.training_passes(right)]
             message = Loops.TRAINED_IN_EVALUATION(wrong=modes.count(False), count=len(modes))
             self._expect(all(modes), message, "mode")
+        self._compare_runs(run, right, 3)
 
     def held_out_mode(self) -> None:
         self._held_out_passes_lack("training", Loops.SCORED_IN_TRAINING(), "held-out mode")
@@ -183,24 +182,23 @@ class _Contract:
         """Applies where the reference scores rows that it does not learn from."""
         if not self.loop.has_model:
             return
-        run, right = (_held_out(each.passes) for each in self._both(3, watch="modes"))
-        if right and not any(each[flaw] for each in right):
-            expect(run, Loops.NO_HELD_OUT_PASS())
-            self._expect(not any(each[flaw] for each in run), message, clause)
+        run, right = self._both(3, watch="modes")
+        right_passes = right.held_out_passes(right)
+        if right_passes and not any(each[flaw] for each in right_passes):
+            is_flawed = any(each[flaw] for each in run.held_out_passes(right))
+            self._expect(not is_flawed, message, clause)
+        self._compare_runs(run, right, 3)
 
     def dtype(self) -> None:
-        run, right = self._compare_runs(3, dtype=torch.float64)
+        run, right = self._both(3, dtype=torch.float64)
+        self._compare_runs(run, right, 3)
         for key, wanted in right.parameters.items():
-            what = Subject.IN_FLOAT64(name=str(key))
-            assert_close(run.parameters[key], wanted, what, rtol=self.rtol, atol=float("inf"))
+            paired_leaves(
+                run.parameters[key], wanted, Subject.IN_FLOAT64(name=str(key)), dtype=True
+            )
 
     def inputs(self) -> None:
         run, right = self._both(2)
         self._compare_lengths(run, right, 2)
         message = Loops.DATA_CHANGED(name=self.loop.name)
         self._expect(is_unchanged(run.data, self.loop.data), message, "inputs")
-
-
-def _held_out(passes: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    learnt_from = {each["input"] for each in passes if each["learnt"]}
-    return [each for each in passes if each["input"] not in learnt_from]

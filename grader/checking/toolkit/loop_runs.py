@@ -25,6 +25,21 @@ class Run:
     passes: list[dict[str, Any]]
     ending: str  # see Trace
 
+    def training_passes(self, right: "Run") -> list[dict[str, Any]]:
+        """Those that gave gradients. A loop that derives its own is known by its first input."""
+        learnt = [each for each in self.passes if each["learnt"]]
+        inputs = {each["input"] for each in right.passes if each["learnt"]}
+        return learnt or [each for each in self.passes if each["input"] in inputs][:1]
+
+    def held_out_passes(self, right: "Run") -> list[dict[str, Any]]:
+        """Those on inputs that neither this run nor the reference's learnt from."""
+        learnt = {each["input"] for each in (*self.passes, *right.passes) if each["learnt"]}
+        others = [each for each in self.passes if each["input"] not in learnt]
+        if any(each["learnt"] for each in self.passes):
+            return others
+        right_inputs = {each["input"] for each in right.passes}
+        return [each for each in others if each["input"] in right_inputs]
+
 
 class Loop:
     def __init__(

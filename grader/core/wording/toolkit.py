@@ -193,8 +193,6 @@ class Loops(_Sentence):
     RATE_IGNORED = "The step is the same at half the learning rate."
     NO_MOVE = "The parameters did not move."
     COPY_TRAINED = "The loss changes, but the parameters do not. Is a copy of them trained?"
-    NO_TRAINING_PASS = "No gradient was computed from the output of the model."
-    NO_HELD_OUT_PASS = "The model was never called on rows that it does not learn from."
     TRAINED_IN_EVALUATION = (
         "{wrong} of {count} training passes ran in evaluation mode. "
         "The model was in that mode when it was passed in."
