@@ -68,6 +68,10 @@ def fit_without_autograd(model, x, y, val_x, val_y, lr, epochs, training=True):
     return {"loss": losses, "validation loss": val_losses}
 
 
+def line(x, y, val_x, val_y):
+    return nn.Linear(3, 1)
+
+
 def network(x, y, val_x, val_y):
     return nn.Sequential(nn.Linear(x.shape[1], 4), nn.Tanh(), nn.Linear(4, 1))
 
@@ -113,9 +117,9 @@ def test_a_wrong_loop_fails_its_clause_and_the_whole(flaw, clause, told, named):
 
 
 def test_a_loop_may_derive_its_own_gradients():
-    compare(fit_without_autograd, model=lambda *data: nn.Linear(3, 1), only=CLAUSES)
+    compare(fit_without_autograd, model=line, only=CLAUSES)
     with pytest.raises(CheckFailed, match="in evaluation mode"):
-        compare(partial(fit_without_autograd, training=False), model=lambda *data: nn.Linear(3, 1))
+        compare(partial(fit_without_autograd, training=False), model=line)
 
 
 def test_a_standstill_is_explained():
@@ -130,6 +134,8 @@ def test_a_needless_graph_costs_only_where_the_check_asks():
         compare(partial(fit, flaw="graph"), only="held-out graph")
     with pytest.raises(AuthorError, match="no clause `graph`"):
         compare(fit, only="graph")
+    with pytest.raises(AuthorError, match="function of the data"):
+        compare(fit, model=nn.Linear(3, 1))
 
 
 def descend(x, y, rate, steps, bias_rate=1):

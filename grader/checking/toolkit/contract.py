@@ -63,6 +63,8 @@ def assert_training(
     wanted = [only] if isinstance(only, str) else only
     for clause in {*wanted, *(mistakes or ())} - set(CLAUSES):
         raise AuthorError(Misuse.CLAUSE(clause=clause, clauses=", ".join(CLAUSES)))
+    if model is not None and not (inspect.isfunction(model) and model.__code__.co_argcount):
+        raise AuthorError(Misuse.MODEL())
     count = len(data) + 2
     if call:
         labels = list(inspect.signature(call).parameters)[-count:]
@@ -193,9 +195,8 @@ class _Contract:
         run, right = self._both(3, dtype=torch.float64)
         self._compare_runs(run, right, 3)
         for key, wanted in right.parameters.items():
-            paired_leaves(
-                run.parameters[key], wanted, Subject.IN_FLOAT64(name=str(key)), dtype=True
-            )
+            what = Subject.IN_FLOAT64(name=str(key))
+            paired_leaves(run.parameters[key], wanted, what, dtype=True)
 
     def inputs(self) -> None:
         run, right = self._both(2)

@@ -221,6 +221,7 @@ class Misuse(Phrase):
     NOT_A_MODULE = "the reference's `{name}` does not give an `nn.Module`"
     RANDOM_BUFFER = "the reference's `{name}` has a random buffer or frozen parameter"
     RANDOM_OUTPUT = "the reference's `{name}` gives random outputs in evaluation mode"
+    MODEL = "`model` must be a function of the data, as in `lambda x, y: nn.Linear(3, 1)`"
     CLAUSE = "`assert_training` has no clause `{clause}`. It has: {clauses}."
     FAILS_UNDER_SEED = "Under seed {seed}: {reason}"
     FRAGILE = (
