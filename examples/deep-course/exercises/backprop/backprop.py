@@ -1,0 +1,13 @@
+"""A backward pass by hand."""
+
+import numpy as np
+
+
+def layer_forward(x, w, b):
+    # YOUR CODE HERE
+    raise NotImplementedError
+
+
+def layer_backward(dout, cache):
+    # YOUR CODE HERE
+    raise NotImplementedError

@@ -1,0 +1,9 @@
+"""A training loop."""
+
+import torch
+from torch import Tensor, nn
+
+
+def fit(model: nn.Module, x: Tensor, y: Tensor, lr: float, epochs: int) -> list[float]:
+    # YOUR CODE HERE
+    raise NotImplementedError
