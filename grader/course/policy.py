@@ -29,7 +29,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     deadline: Moments | None = None
     late_penalty: LatePenalty | None = None
     extensions: dict[str, Moments] | None = None  # by student
-    attempts: Attempts = "best"
+    attempts: str = "best"
     carry_forward: float | str = 0.0
 
 
@@ -92,10 +92,17 @@ def read_rules(policy: Policy, ids: Sequence[str], id_of: Callable[[str], str]) 
         percent_per_day=_amount(penalty, "percent_per_day", 100),
         max_percent=_amount(penalty, "max_percent", 100),
         grace=timedelta(minutes=_amount(penalty, "grace_minutes", 100_000)),
-        attempts=policy.attempts,
+        attempts=_attempts(policy.attempts),
         carry_forward=_share(policy.carry_forward),
         zone=zone or next(iter(zones_written), UTC),
     )
+
+
+def _attempts(written: str) -> Attempts:
+    rule = written.casefold()
+    if rule not in ("best", "last"):
+        raise UsageError(f"key `policy.attempts`: {written!r} is neither best nor last.")
+    return "best" if rule == "best" else "last"
 
 
 def _number(written: float | str) -> float | None:

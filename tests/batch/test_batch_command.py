@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import signal
 import sqlite3
 import subprocess
@@ -11,7 +12,7 @@ from contextlib import closing
 import pytest
 from classes import results, stored, wait_for_results, write
 from support import GRADE, ROOT, grade
-from tiny import RIGHT, SECRET
+from tiny import RIGHT, SECRET, doubling
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a batch needs the sandbox")
 
@@ -107,3 +108,35 @@ def test_without_a_sandbox_a_batch_refuses_unless_told(tmp_path, out, tiny_cours
     assert (refused.returncode, "--no-sandbox" in refused.stderr, stored(out)) == (2, True, 0)
     grade(*arguments, "--no-sandbox", cwd=tmp_path, preexec_fn=without_landlock)
     assert {(r["score"], r["isolation"]) for r in results(out).values()} == {(5, "limits")}
+
+
+def test_what_rests_on_the_machine_or_a_guess_is_held(tmp_path, out, tiny_course):
+    wrong = RIGHT.replace("-x", "x")
+    files = {
+        "library/ex01.py": "import twofold\n" + RIGHT.replace("2 * x", "twofold.of(x)"),
+        "path/ex01.py": doubling(f"open({str(tmp_path / 'x.pt')!r}, 'w')"),
+        "process/ex01.py": doubling("import subprocess; subprocess.run(['true'])"),
+        "two/ex01.py": wrong,
+        "two/ex01_final.py": RIGHT,
+        "names/ex01.py": RIGHT.replace("double", "twice").replace("negate", "flip"),
+        "waits/ex01.py": RIGHT.replace("return -x", "__import__('time').sleep(60)"),
+        "wrong/ex01.py": wrong,
+    }
+    libraries = write(tmp_path / "libraries", {"first/": ""})
+    environment = os.environ | {"PYTHONPATH": str(libraries)}
+    arguments = ["batch", write(tmp_path / "in", files), "--out", out, "--course", tiny_course]
+    run = grade(*arguments, cwd=tmp_path, env=environment)
+    assert run.returncode == 3, run.stderr
+    lines = {student: line for (student, _), line in results(out).items()}
+    assert {s for s, line in lines.items() if line["final_score"] is not None} == {"wrong"}
+    assert (lines["waits"]["status"], lines["waits"]["held"]) == ("ungraded", None)
+    for student, words in [("library", "twofold"), ("path", "x.pt"), ("names", "other code")]:
+        assert words in lines[student]["held"]
+    assert all(word in lines["two"]["held"] for word in ("ex01_final.py", "2", "5"))
+    assert "twofold is not installed here" in run.stdout
+
+    write(libraries, {"twofold.py": "def of(x):\n    return 2 * x\n"})
+    late = write(tmp_path / "late", {"waits/ex01.py": RIGHT})
+    run = grade("batch", late, "--out", out, cwd=tmp_path, env=environment)
+    assert "library, ex01: held -> 5 (regraded)" in run.stdout
+    assert (run.returncode, "2 graded now" in run.stdout) == (0, True)

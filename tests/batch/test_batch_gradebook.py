@@ -19,6 +19,7 @@ from classes import (
 
 from grader.classroom.gradebook import opening, store
 from grader.core.errors import UsageError
+from grader.core.record import Record
 
 FILES = {"al/ex01.py": EX01, "al/ex03.py": scoring(7), "bo/ex03.py": scoring(5)}
 
@@ -64,6 +65,9 @@ def test_faults_and_timeouts_are_tried_again_and_never_kept(tmp_path, out, cours
     assert "al,,,,10,,0,ungraded" in (out / "grades.csv").read_text()
     assert "/staff/" not in (out / "feedback/al.html").read_text()
     assert "/staff/" in (out / "staff/al.html").read_text()
+    right = Record(exercise="ex03", title="Title", status="graded", score=10, max_score=10)
+    pretend_batch(None, out, course, judges=ReadingJudges({"fault": right, "slow": right}))
+    assert [line["final_score"] for line in results(out).values()] == [10, 10, 3]
 
 
 def test_after_an_interrupted_regrade_no_old_score_passes_for_new(download, out, course):

@@ -95,7 +95,7 @@ def test_deadlines_as_people_write_them(course, deadline):
         ("{deadline: 1.3.26 10:00 UTC}", "several dates"),
         ("{deadline: 10:00 UTC 01/03/2026}", "several dates"),
         ("{carry_forward: 50}", "such as 0.5 or 50%"),
-        ("{attempts: first}", "attempts"),
+        ("{attempts: first}", "neither best nor last"),
         ("{deadline: 2026-02-30}", "not a date"),
         ("{deadline: 2026-03-01 10:00 CST}", "several zones"),
         ("{deadline: 2026-03-08 02:30, time_zone: America/New_York}", "clocks change"),

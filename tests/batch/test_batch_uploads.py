@@ -245,3 +245,15 @@ def test_a_folders_number_is_not_a_participants(add, out):
     add({"1/ex03.py": scoring(8), "bo@example.edu/ex03.py": scoring(5)})
     export("moodle", worksheet(), out)
     assert uploaded(out, "moodle") == worksheet(["", "5.00", "", ""])
+
+
+def test_an_anonymous_canvas_download_gives_nobody_a_zero(add, out):
+    add({"anon_q7Rk2_5_ex03.py": scoring(8), "anon_b3Xy9_6_ex03.py": scoring(5)}, BLANK)
+    assert export("canvas", BLANK, out, "--zero-missing").exit_code == 2
+
+
+def test_two_hand_ins_that_only_the_sheet_shows_to_be_one_students(add, out):
+    add({"ableal_1_5_ex03.py": scoring(8), "bestbo_2_6_ex03.py": scoring(5)})
+    add({"Al Able/ex03.py": scoring(9), "Cy Cole/ex03.py": scoring(1)})
+    assert "one row for several hand-ins" in export("canvas", BLANK, out).output
+    assert uploaded(out, "canvas") == CANVAS.format(",", ",5.00", ",1.00")

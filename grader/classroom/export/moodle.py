@@ -1,11 +1,11 @@
 """Moodle's offline grading worksheet."""
 
 from grader.classroom.export.assignments import only_assignment, sum_of
-from grader.classroom.export.sheet import Column, Request, Sheet
+from grader.classroom.export.sheet import Column, Request, Sheet, number_in
 from grader.classroom.gradebook.ledger import Ledger
 from grader.classroom.gradebook.model import MOODLE
 from grader.classroom.sheets.table import heading, read_table
-from grader.classroom.sheets.worksheet import participant_column, participant_id
+from grader.classroom.sheets.worksheet import maximum_column, participant_column, participant_id
 from grader.core.errors import UsageError
 
 
@@ -26,6 +26,10 @@ def read_moodle_sheet(ledger: Ledger, request: Request) -> Sheet:
     maximum = table.column("maximum grade")
     if maximum is None:
         maximum = grade + 1
+        cells = [row[maximum] for row in table.rows if maximum < len(row)]
+        is_beside = any(number_in(cell) for cell in cells)
+        if not is_beside and maximum_column(table) != grade:  # the columns have been moved
+            maximum = maximum_column(table) or maximum
     stated = [row[maximum].strip() if maximum < len(row) else "" for row in table.rows]
     # An assignment has one maximum, so it also holds for a row that has lost its own.
     shared = next(filter(None, stated), "")

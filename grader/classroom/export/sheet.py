@@ -176,7 +176,9 @@ class ColumnFiller:
 
     def _label(self, row: int, student: Student) -> str:
         name = self._rows.people[row].name
-        return f"{name} ({student.id})" if name else student.label
+        is_group = student.id in self._rows.groups
+        own_id = self._sheet.own_ids[row] if is_group else student.id
+        return f"{name} ({own_id})" if name else student.label
 
     def _uploaded(self, student: Student, cell: str) -> set[float]:
         """Every value that an export has had for a cell. Any of those files may have been used."""

@@ -1,1 +1,1 @@
-"""A class's stored results, the grades that follow from them, and who they belong to."""
+"""A class's recorded events, the grades that follow from them, and who they belong to."""

@@ -54,7 +54,7 @@ def render_student_pages(
         sections=full,
         time=lambda moment: local_time(moment, zone),
         seed_of=lambda attempt: round_seed(ledger.book.seed(), attempt.round),
-        unlisted_code=lambda section: _unlisted_code(ledger, section),
+        unlisted_code=lambda section: _unlisted_code(ledger, section.grade, full),
         **common,
     )
     for path in _private_paths(ledger):
@@ -112,13 +112,13 @@ def _private_paths(ledger: Ledger) -> list[str]:
     return [str(path) for path in sorted(paths, reverse=True) if len(path.parts) > 2]
 
 
-def _unlisted_code(ledger: Ledger, section: Section) -> list[Source]:
-    """For a held grade, the hand-in's code that its record does not show."""
-    attempt = section.grade.counted.attempt
-    if not (section.grade.doubts and attempt.hand_in and attempt.is_stored):
+def _unlisted_code(ledger: Ledger, grade: Grade, sections: list[Section]) -> list[Source]:
+    """For a held grade, the hand-in's code that no report on the page shows."""
+    attempt = grade.counted.attempt
+    if not (grade.doubts and attempt.hand_in and attempt.is_stored):
         return []
     hand_in = ledger.book.hand_ins(attempt.hand_in.account)[attempt.hand_in.number]
-    listed = {source.name.partition(", cell")[0] for source in section.record.sources}
+    listed = {section.record.submission for section in sections if section.record.sources}
     paths = [path for path in hand_in.files if is_code(path) and path not in listed]
     sources = []
     for path in paths[:_MAX_FILES_SHOWN]:

@@ -26,10 +26,10 @@ def participant_column(table: Table) -> int | None:
         return column if is_worksheet else None
     is_numbered = len(words) == 1 and words != {""}
     has_word = is_numbered and not re.fullmatch(r"[A-Za-z]{1,7}[-_]?", words.pop())
-    return column if has_word and _maximum_column(table) is not None else None
+    return column if has_word and maximum_column(table) is not None else None
 
 
-def _maximum_column(table: Table) -> int | None:
+def maximum_column(table: Table) -> int | None:
     """The last column that holds one and the same number throughout."""
     for column in reversed(range(3, len(table.header))):
         cells = {row[column] for row in table.rows}
@@ -43,7 +43,7 @@ def people_in_worksheet(table: Table, participant: int) -> list[Person]:
 
     Any but the status may be left out, so each column before the grade could name the group.
     """
-    between = range(1, (_maximum_column(table) or 0) - 1)
+    between = range(1, (maximum_column(table) or 0) - 1)
     mails = [column for column in between if any("@" in row[column] for row in table.rows)]
     others = [column for column in between if column not in mails]
     # With anonymous marking the second column is the status, whose few values repeat.
