@@ -114,7 +114,7 @@ def test_what_rests_on_the_machine_or_a_guess_is_held(tmp_path, out, tiny_course
     wrong = RIGHT.replace("-x", "x")
     files = {
         "library/ex01.py": "import twofold\n" + RIGHT.replace("2 * x", "twofold.of(x)"),
-        "path/ex01.py": doubling(f"open({str(tmp_path / 'x.pt')!r}, 'w')"),
+        "path/ex01.py": doubling(f"torch.save(x, {str(tmp_path / 'x.pt')!r})"),
         "process/ex01.py": doubling("import subprocess; subprocess.run(['true'])"),
         "two/ex01.py": wrong,
         "two/ex01_final.py": RIGHT,
@@ -122,7 +122,7 @@ def test_what_rests_on_the_machine_or_a_guess_is_held(tmp_path, out, tiny_course
         "waits/ex01.py": RIGHT.replace("return -x", "__import__('time').sleep(60)"),
         "wrong/ex01.py": wrong,
     }
-    libraries = write(tmp_path / "libraries", {"first/": ""})
+    libraries = write(tmp_path / "libraries", {"other-1.dist-info/": ""})
     environment = os.environ | {"PYTHONPATH": str(libraries)}
     arguments = ["batch", write(tmp_path / "in", files), "--out", out, "--course", tiny_course]
     run = grade(*arguments, cwd=tmp_path, env=environment)
@@ -130,7 +130,7 @@ def test_what_rests_on_the_machine_or_a_guess_is_held(tmp_path, out, tiny_course
     lines = {student: line for (student, _), line in results(out).items()}
     assert {s for s, line in lines.items() if line["final_score"] is not None} == {"wrong"}
     assert (lines["waits"]["status"], lines["waits"]["held"]) == ("ungraded", None)
-    for student, words in [("library", "twofold"), ("path", "x.pt"), ("names", "other code")]:
+    for student, words in [("library", "twofold"), ("path", "refused"), ("names", "other code")]:
         assert words in lines[student]["held"]
     assert all(word in lines["two"]["held"] for word in ("ex01_final.py", "2", "5"))
     assert "twofold is not installed here" in run.stdout
