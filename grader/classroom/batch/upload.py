@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from grader.classroom.batch.publish import FEEDBACK, UPLOADS, Publisher, write_whole
 from grader.classroom.export.canvas import read_canvas_sheet
+from grader.classroom.export.column import ColumnChanges, ColumnFiller
 from grader.classroom.export.feedback import feedback_files, write_zip
 from grader.classroom.export.moodle import read_moodle_sheet
-from grader.classroom.export.sheet import ColumnChanges, ColumnFiller, Request, Sheet
+from grader.classroom.export.sheet import Request, Sheet
 from grader.classroom.gradebook.attention import Overview
 from grader.classroom.gradebook.events import Export
 from grader.classroom.gradebook.ledger import Ledger

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from grader.classroom.gradebook.grades import Grade
 from grader.classroom.gradebook.ledger import Ledger
+from grader.classroom.gradebook.people import words_of
 from grader.classroom.sheets.table import heading
 from grader.core.errors import UsageError
 from grader.course.course import COURSE_FILE, Course
@@ -80,8 +81,8 @@ def only_assignment(ledger: Ledger, title: str) -> Assignment:
     """For one column, when the user has not said what it holds. `title` may name it."""
     graded = list(ledger.batch.exercises)
     known = graded_assignments(ledger)
-    words = _words(title)
-    fitting = [each for each in known if f" {_words(each.name)} " in f" {words} "]
+    words = " ".join(words_of(title))
+    fitting = [each for each in known if f" {' '.join(words_of(each.name))} " in f" {words} "]
     fitting = fitting or [each for each in known if set(graded) <= set(each.exercises)]
     if len(fitting) == 1:
         return require_graded(ledger, fitting[0])
@@ -92,7 +93,3 @@ def only_assignment(ledger: Ledger, title: str) -> Assignment:
             "name each with --exercise."
         )
     return sum_of(graded, is_assumed=True)
-
-
-def _words(text: str) -> str:
-    return " ".join("".join(c if c.isalnum() else " " for c in text.casefold()).split())

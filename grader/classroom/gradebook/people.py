@@ -16,13 +16,13 @@ def plain_id(text: str) -> str:
     return number[1] if number else text
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())
 
 
 def spellings(name: str) -> set[str]:
     """`Mira Okafor`, `Okafor, Mira` and Canvas's `okaformira` have one in common."""
-    words = _words(name)[:12]
+    words = words_of(name)[:12]
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
@@ -39,7 +39,7 @@ def may_be(account: Account, name: str) -> bool:
     """
     if account.platform not in (MOODLE, ROSTER) or names_agree(account.name, name):
         return True
-    return not set(_words(name)).isdisjoint(_words(account.name))
+    return not set(words_of(name)).isdisjoint(words_of(account.name))
 
 
 def index_of(keys: Iterable[Iterable[str]]) -> dict[str, set[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean
 
-from grader.classroom.export.sheet import ColumnChanges
+from grader.classroom.export.column import ColumnChanges
 from grader.classroom.gradebook.attention import CONCERNS, HeldGroup, Overview
 from grader.classroom.gradebook.ledger import Ledger
 from grader.report.text import format_points
