@@ -1,5 +1,7 @@
 """Causal self-attention."""
 
+# ruff: noqa: F401
+
 import math
 
 import torch

@@ -1,5 +1,7 @@
 """A backward pass by hand."""
 
+# ruff: noqa: F401
+
 import numpy as np
 
 

@@ -1,5 +1,7 @@
 """Batch normalisation."""
 
+# ruff: noqa: F401
+
 import torch
 from torch import Tensor, nn
 

@@ -1,5 +1,7 @@
 """A training loop."""
 
+# ruff: noqa: F401
+
 import torch
 from torch import Tensor, nn
 
