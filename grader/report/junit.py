@@ -58,11 +58,13 @@ def _add_suite(root: Element, record: Record, name: str) -> None:
 
 def _details(check: CheckResult, record: Record) -> str:
     """All about a failure, since CI services show a case's text and little else."""
-    points = f"{format_points(check.points)} of {format_points(check.max_points)} points"
+    earned = Label.HIDDEN_POINTS if check.hidden else Label.POINTS
+    status = summary.STATUS_WORDS[check.status]()
+    points, maximum = format_points(check.points), format_points(check.max_points)
     parts = [
-        f"{summary.STATUS_WORDS[check.status]()}: {points}" + (" (hidden)" if check.hidden else ""),
+        earned(status=status, points=points, maximum=maximum),
         summary.own_message(check, record),
-        *(f"mistake: {m.message}" for m in record.mistakes if m.id == check.mistake),
+        *(Label.MISTAKE(name=m.message) for m in record.mistakes if m.id == check.mistake),
         *(f"{f.location}: {f.message}" for f in record.findings if f.check == check.id),
         *(f"{fact.label}: {fact.text}" for fact in summary.facts(check)),
         f"{check.location}: {check.location.text.strip()}" if check.location else "",

@@ -19,6 +19,7 @@ from pygments.token import (
 )
 
 from grader.core.record import Location, Source
+from grader.core.wording.report import Label
 from grader.report.text import printable, source_lines
 
 # Pygments reads about 200 kB a second. Past these limits only marked lines and their
@@ -105,7 +106,7 @@ def _consecutive(numbers: list[int]) -> list[list[int]]:
 def _tidy(line: str) -> str:
     extra = len(line) - _MAX_LINE_CHARS
     if extra > 0:
-        line = f"{line[:_MAX_LINE_CHARS]} [... {extra:,} more characters]"
+        line = f"{line[:_MAX_LINE_CHARS]} {Label.MORE_CHARACTERS(count=extra)}"
     return printable(line).rstrip()
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from grader.core.wording.report import Label
+
 # Controls but tab and newline, bidi marks and overrides, line separators, and what UTF-8 or XML
 # cannot hold.
 _UNSAFE = re.compile(
@@ -23,7 +25,7 @@ def shorten(text: str, max_lines: int, max_chars: int) -> str:
     lines = _CARRIAGE_RETURN.sub("\n", text).rstrip().split("\n")
     if len(lines) > max_lines + 1:
         half = max_lines // 2
-        lines[half:-half] = [f"[... {len(lines) - 2 * half:,} more lines ...]"]
+        lines[half:-half] = [Label.MORE_LINES(count=len(lines) - 2 * half)]
     text = "\n".join(lines)
     if len(text) > max_chars:
         half = max_chars // 2
@@ -59,7 +61,7 @@ def format_points(points: float) -> str:
 
 def format_number(value: float | None, digits: int = 4) -> str:
     if value is None:
-        return "not finite"
+        return Label.NOT_FINITE()
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")  # + 0.0 turns -0 into 0
 
 

@@ -52,6 +52,12 @@ class Label(Phrase):
     FULL_REPORT = "The full report, with every check and your code"
     MACHINE = "device: {device} · isolation: {isolation}"
 
+    MORE_LINES = "[... {count:,} more lines ...]"
+    MORE_CHARACTERS = "[... {count:,} more characters]"
+    NOT_FINITE = "not finite"
+    POINTS = "{status}: {points} of {maximum} points"
+    HIDDEN_POINTS = "{status}: {points} of {maximum} points (hidden)"
+
     IN_PROGRESS = "in progress"
     NOT_GRADED_YET = "not graded yet"
     EDITED_SINCE = "{state}, edited since"
