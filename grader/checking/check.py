@@ -14,6 +14,7 @@ from grader.course.exercise import Exercise
 MARKERS = [
     "points(n): what a check is worth. Parametrized cases share the points equally.",
     "needs(*checks): run only if these earlier checks, given by name, have passed.",
+    "shared_state: the code sees the check's own arguments, random generators and gradient mode.",
 ]
 
 
@@ -25,15 +26,12 @@ class Check:
     hidden: bool
     hundredths: int  # of a point, so that sums are exact
     needs: tuple[str, ...]
+    shares_state: bool
+    name: str  # the same for all the cases of a parametrized check
 
     @property
     def id(self) -> str:
-        return self.item.name
-
-    @property
-    def name(self) -> str:
-        """The same for all the cases of a parametrized check."""
-        return self.item.originalname
+        return self.name + self.item.name.removeprefix(self.item.originalname)
 
     @property
     def case(self) -> str:
@@ -45,13 +43,15 @@ class Check:
 
 
 def _place(item: pytest.Function) -> str:
-    return f"{item.path}, line {item.function.__code__.co_firstlineno}"
+    return f"{item.path}, line {inspect.unwrap(item.function).__code__.co_firstlineno}"
 
 
 def read_checks(exercise: Exercise, items: Sequence[pytest.Function]) -> list[Check]:
     checks: dict[str, list[Check]] = {}
-    for (path, name), group in groupby(items, lambda item: (item.path, item.originalname)):
+    for (path, _, name), group in groupby(items, lambda i: (i.path, i.cls, i.originalname)):
         cases = list(group)
+        if name in checks and cases[0].cls:  # two classes may each have a `test_shape`
+            name = f"{cases[0].cls.__name__}.{name}"
         place = _place(cases[0])
         if name in checks and checks[name][0].item.path != path:
             raise AuthorError(Author.SAME_NAME(place=place, name=name))
@@ -67,6 +67,8 @@ def read_checks(exercise: Exercise, items: Sequence[pytest.Function]) -> list[Ch
                 hidden=path.name == exercise.hidden_checks.name,
                 hundredths=share + (index < left_over),
                 needs=tuple(need for mark in item.iter_markers("needs") for need in mark.args),
+                shares_state=bool(item.get_closest_marker("shared_state")),
+                name=name,
             )
             for index, item in enumerate(cases)
         )

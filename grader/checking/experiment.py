@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from grader.checking.check_modules import is_check_code
 from grader.core.errors import AuthorError
 from grader.core.wording.checking import Author
 from grader.worker import probes, trace
@@ -72,7 +72,7 @@ def _last_name(step: dis.Instruction) -> object:
 def _own_functions(item: Any, seen: set[int]) -> Iterator[FunctionType]:
     """The functions of the check files that `item` reaches. They travel by value."""
     module = sys.modules.get(item.__module__)
-    if id(item) in seen or (module and not _is_check_file(module)):
+    if id(item) in seen or (module and not is_check_code(module)):
         return
     seen.add(id(item))
     if module:
@@ -84,10 +84,6 @@ def _own_functions(item: Any, seen: set[int]) -> Iterator[FunctionType]:
         reached = [value for name, value in _outside_values(item) if _is_code(name, value)]
     for value in reached:
         yield from _own_functions(value, seen)
-
-
-def _is_check_file(module: ModuleType) -> bool:
-    return Path(getattr(module, "__file__", None) or "").name.startswith("test_")
 
 
 def _outside_values(function: FunctionType) -> Iterator[tuple[str, object]]:
@@ -108,6 +104,8 @@ def _is_setting(default: object) -> bool:
 
 def _is_code(name: str, value: object) -> bool:
     """Whether to look inside `value`. Data is refused: it could carry an answer to the worker."""
+    if isinstance(value, ModuleType) and is_check_code(value):
+        raise AuthorError(Author.WHOLE_MODULE(name=name))
     if isinstance(value, ModuleType) or inspect.isbuiltin(value):
         return False
     if not isinstance(value, FunctionType | type):

@@ -23,7 +23,7 @@ _STATUSES: dict[str, CheckStatus] = {"todo": "todo", "forbidden": "failed"}
 def from_problem(problem: Problem) -> CheckFailed:
     symptom = Symptom()
     if problem.kind == "syntax":
-        symptom = Symptom(raised=f"SyntaxError: {problem.message.parameters['error']}")
+        symptom = Symptom(raised=str(problem.message.parameters["error"]))
     return CheckFailed(
         problem.message,
         _STATUSES.get(problem.kind, "error"),

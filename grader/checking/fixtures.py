@@ -7,7 +7,7 @@ import pytest
 
 from grader.checking.attempt import Attempt
 from grader.checking.inputs import Inputs
-from grader.checking.student import Code, Reference, Student
+from grader.checking.student import Code
 
 
 class _CurrentInputs(Inputs):
@@ -31,12 +31,12 @@ class Fixtures:
     @pytest.fixture(scope="session")
     def student(self) -> Code:
         """The submission."""
-        return Student(self._current)
+        return Code(lambda: self._current().student)
 
     @pytest.fixture(scope="session")
     def reference(self) -> Code:
         """The reference solution, by way of the answer key."""
-        return Reference(self._current)
+        return Code(lambda: self._current().reference)
 
     @pytest.fixture(scope="session")
     def rng(self) -> Inputs:

@@ -27,6 +27,7 @@ class Outcome:
     output: str = ""  # what the last call printed; for a pass, what all of them did
     calls: tuple[Call, ...] = ()  # the last that reached the code, after those that it rests on
     figures: tuple[Figure, ...] = ()
+    data_methods: frozenset[str] = frozenset()  # see handle_guard.py
     close_calls: tuple[Message, ...] = ()
     tripped_over: Message = NO_MESSAGE  # an exception of the check's own, for its author
 

@@ -1,10 +1,9 @@
 """The pytest plugin that makes test functions into checks."""
 
 import contextlib
-import importlib.util
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Generator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from _pytest.runner import runtestprotocol
 
 from grader.checking.attempt import Attempt
 from grader.checking.check import MARKERS, Check, read_checks
+from grader.checking.check_modules import CheckModules
 from grader.checking.fixtures import Fixtures
 from grader.checking.outcome import Outcome
 from grader.core.errors import AuthorError
@@ -22,6 +22,13 @@ from grader.core.wording.checking import Pytest
 from grader.course.exercise import Exercise, exercise_of_checks
 
 _CHECK = pytest.StashKey[Check]()
+
+
+class _FileOfChecks(pytest.Module):
+    load: Callable[[], object]
+
+    def _getobj(self) -> object:
+        return self.load()
 
 
 class ChecksPlugin:
@@ -34,10 +41,11 @@ class ChecksPlugin:
         self._attempt: Attempt | None = None  # the one to which the live fixtures belong
         self._item: Any = None  # the check that ran last
         self._is_quiet = False
+        self._modules = CheckModules()
 
     def run(self, attempt: Attempt, check: Check) -> Outcome:
         """Run one check quietly. Raises if the grader or the course is at fault."""
-        self._turn_to(attempt, check.item)
+        self._turn_to(attempt, check)
         self._is_quiet = True
         try:
             # With its parent as what comes next, only the check's own fixtures are ended.
@@ -56,10 +64,13 @@ class ChecksPlugin:
             self._attempt = None
         attempt.running.unload()
 
-    def _turn_to(self, attempt: Attempt, item: pytest.Item) -> None:
-        """A fixture of wider scope is never shared between two programs."""
-        self._end_fixtures(keep_for=item if attempt is self._attempt else None)
-        self._attempt, self._item = attempt, item
+    def _turn_to(self, attempt: Attempt, check: Check) -> None:
+        """A fixture of wider scope is never shared between two programs, or two workers."""
+        attempt.prepare_for(check)
+        goes_on = attempt is self._attempt and not attempt.has_stale_fixtures
+        self._end_fixtures(keep_for=check.item if goes_on else None)
+        self._attempt, self._item = attempt, check.item
+        self._modules.turn_to(check.exercise, hidden=check.hidden)
 
     def _end_fixtures(self, keep_for: pytest.Item | None = None) -> None:
         if self._item:
@@ -76,11 +87,18 @@ class ChecksPlugin:
         for marker in MARKERS:
             config.addinivalue_line("markers", marker)
         config.pluginmanager.register(Fixtures(self._current))
+        config.add_cleanup(self._modules.close)
 
-    def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        exercise = isinstance(collector, pytest.Module) and exercise_of_checks(collector.path)
-        if exercise and collector.path.name == exercise.hidden_checks.name:
-            _make_importable(exercise.public_checks)
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(
+        self, module_path: Path, parent: pytest.Collector
+    ) -> pytest.Module | None:
+        exercise = exercise_of_checks(module_path)
+        if exercise is None:
+            return None
+        file = _FileOfChecks.from_parent(parent, path=module_path)
+        file.load = partial(self._modules.import_checks, exercise, module_path)
+        return file
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
@@ -108,8 +126,19 @@ class ChecksPlugin:
             return
         check = item.stash[_CHECK]
         if self._attempt_for and not self._is_quiet:
-            self._turn_to(self._attempt_for(check.exercise), item)
+            self._turn_to(self._attempt_for(check.exercise), check)
         self._current().begin(check)
+        if self._is_quiet:  # before a fixture trains a model in vain
+            self._current().require_prerequisites(check)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self) -> Generator[None, None, None]:
+        log = self._attempt and self._attempt.log
+        try:
+            return (yield)
+        finally:
+            if log:
+                log.end()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(
@@ -118,7 +147,7 @@ class ChecksPlugin:
         name, attempt = fixturedef.argname, self._attempt
         if attempt is None or fixturedef.scope == "function" or name in Fixtures.NAMES:
             return (yield)
-        request.addfinalizer(lambda: attempt.forget_fixture(name))
+        request.addfinalizer(lambda: attempt.end_fixture(name))
         # Each file has its own inputs, so that public checks tell nothing about hidden ones.
         scope = request.node.name if fixturedef.scope in ("module", "class") else ""
         with attempt.in_fixture(name, f"{scope}::{name}[{request.param_index}]"):
@@ -127,18 +156,21 @@ class ChecksPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
         # Not during setup, where pytest would report "to do" as an error in the check.
-        if _CHECK in item.stash:
+        if _CHECK in item.stash and not self._is_quiet:
             self._current().require_prerequisites(item.stash[_CHECK])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> pytest.TestReport | None:
-        if _CHECK not in item.stash or not (call.excinfo or call.when == "call"):
+        if _CHECK not in item.stash:
+            return None
+        error = _error_of(item, call)
+        if error is None and call.when != "call":
             return None
         attempt = self._current()
         earlier_fault = attempt.fault
-        outcome = attempt.end(item.stash[_CHECK], call.excinfo.value if call.excinfo else None)
+        outcome = attempt.end(item.stash[_CHECK], error)
         # Made here, as pytest's own report would hold frames of the grader and take long to build.
         verdict: Any = "passed"
         text: Any = None
@@ -157,6 +189,13 @@ class ChecksPlugin:
         )
 
 
+def _error_of(item: pytest.Item, call: pytest.CallInfo[None]) -> BaseException | None:
+    """A unittest class does not raise its failures. pytest collects them on the item."""
+    collected = vars(item).pop("_excinfo", None)
+    excinfo = collected[0] if collected else call.excinfo
+    return excinfo.value if excinfo else None
+
+
 def _details(attempt: Attempt, outcome: Outcome) -> str:
     result = attempt.result(outcome)
     rows = {
@@ -169,20 +208,3 @@ def _details(attempt: Attempt, outcome: Outcome) -> str:
     }
     lines = [f"  {label}: {text}" for label, text in rows.items() if text]
     return "\n".join([result.message, *lines, Pytest.THE_CHECK(title=result.title)])
-
-
-def _make_importable(path: Path) -> None:
-    """Let hidden checks import helpers from the public ones.
-
-    Putting the folder on sys.path would do that too, but would also expose the working copy.
-    """
-    name = path.stem.replace("-", "_")
-    if getattr(sys.modules.get(name), "__file__", None) == str(path):
-        return
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec and spec.loader:
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:  # reported when pytest collects that file itself
-            del sys.modules[name]

@@ -1,6 +1,5 @@
 """One exercise: its manifest and where its files are."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -53,17 +52,9 @@ class Exercise:
         """Whether this is a student's copy, in which the practice key replaces the solutions."""
         return not self.solution_folder.is_dir()
 
-    def data_files(self) -> dict[str, bytes]:
-        """What lies in `data/`, by the path under which a worker finds it."""
-        files = {}
-        for folder, subfolders, names in os.walk(self.folder / "data", followlinks=True):
-            subfolders[:] = filter(is_content, subfolders)
-            for path in (Path(folder, name) for name in names if is_content(name)):
-                try:
-                    files[path.relative_to(self.folder).as_posix()] = path.read_bytes()
-                except OSError as error:
-                    raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
-        return dict(sorted(files.items()))
+    @cached_property
+    def provided(self) -> Path:
+        return self.folder / "provided"
 
     @cached_property
     def reference(self) -> Path:
@@ -95,7 +86,7 @@ class Exercise:
             except SyntaxError:
                 raise UsageError(
                     f"{path}: key `required[{index}]`: {text!r} is not a signature "
-                    "such as `predict(x, weight, bias)`"
+                    "such as `predict(x, weight, bias)`, or a variable's name"
                 ) from None
         for index, rule in enumerate(manifest.forbidden):
             if unknown := sorted(set(rule.functions) - names):

@@ -1,6 +1,7 @@
 """The schemas of course.yaml and exercise.yaml, and their reader."""
 
 import ast
+import keyword
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -95,7 +96,9 @@ def bare_manifest(title: str, feedback: Feedback | None = None) -> str:
 
 
 def parse_signature(text: str) -> Signature:
-    """Read `name(a, b=1)`. Raises SyntaxError for anything else."""
+    """Read `name(a, b=1)` or `name`. Raises SyntaxError for anything else."""
+    if text.isidentifier() and not keyword.iskeyword(text):
+        return Signature(text, text, (), 0, is_variable=True)
     match ast.parse(f"def {text}: pass").body:
         case [ast.FunctionDef(name=name, args=args)]:
             parameters = tuple(arg.arg for arg in args.posonlyargs + args.args)

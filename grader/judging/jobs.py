@@ -1,12 +1,12 @@
 """What a judge is asked, and under which settings. Importing this does not import torch."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import platformdirs
 from msgspec import Struct
 
+from grader.core.cache import CACHE_VARIABLE as CACHE_VARIABLE
+from grader.core.cache import user_cache_folder as user_cache_folder
 from grader.core.errors import Unreadable
 from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import Record
@@ -20,7 +20,6 @@ else:
 
 DEVICES = ("cpu", "cuda", "mps", "auto", "sim")
 PRACTICE_SEED = 0
-CACHE_VARIABLE = "GRADER_CACHE_DIR"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -43,6 +42,7 @@ class Job(Struct, frozen=True, kw_only=True, tag=True):
     # Set if it is the reference with this one name changed. It then needs no fresh worker, and
     # only the checks that run that name.
     varies: str = ""
+    is_reference: bool = False  # or made from it, so that it gets the files that lie beside it
     stop_at_failure: bool = False  # for when it only matters whether everything passes
     only: str = ""  # the name of the one check to run, after those that it needs
     replay_file: str = ""  # where to write the first failing call, for the debugger
@@ -78,11 +78,6 @@ class Refused(Struct, tag=True):
 
     message: Message
     usage: bool
-
-
-def user_cache_folder() -> str:
-    folder = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("torch-grader")
-    return str(Path(folder).resolve())
 
 
 def job_for(exercise: Exercise, path: Path | None, **fields: Any) -> Job:

@@ -16,6 +16,7 @@ from grader.checking.answer_key.solution import Solution
 from grader.checking.answer_key.survey import functions_used
 from grader.checking.attempt import Attempt
 from grader.checking.check import Check
+from grader.checking.handle_guard import revoke_self_judged
 from grader.checking.plugin import ChecksPlugin
 from grader.checking.second_look import run_checks
 from grader.checking.selection import named, with_prerequisites
@@ -25,6 +26,7 @@ from grader.core.record import Record
 from grader.core.submission import Answer
 from grader.core.wording.checking import Author, Checking, Judging, Key
 from grader.course.exercise import Exercise
+from grader.course.supplied import without_provided
 from grader.diagnosis.naming import Names
 from grader.intake.choose import choose_answer
 from grader.judging.answers import with_rivals
@@ -111,7 +113,7 @@ class Judge:
 
         def grade(answer: Answer, job: Job) -> Record:
             try:
-                program = prepare(answer, exercise)
+                program = prepare(without_provided(answer, exercise), exercise)
             except BadSyntax as error:
                 return with_syntax_error(no_marks("unreadable", error.message), answer, error)
             except Unreadable as error:
@@ -141,11 +143,14 @@ class Judge:
         solution = self._solution(self._exercise(job.exercise), job.seed)
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
+        if job.varies or job.is_reference:
+            program = solution.with_reference_files(program)
         attempt = Attempt(solution, program, trusted=bool(job.varies))
         self._last_running = attempt.running
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(solution.rest)
             attempt = run_checks(self._plugin, attempt, checks, job.stop_at_failure)
+            revoke_self_judged(self._plugin, attempt)
             if job.stop_at_failure:
                 return graded(attempt, checks, Names())
             if job.replay_file:

@@ -26,9 +26,10 @@ from grader.worker.channel import Channel
 
 # Nothing around the course may change a grade: no conftest.py, ini file or installed plugin.
 _OPTIONS = ["--noconftest", "-c", os.devnull, "--import-mode=importlib", "--strict-markers", "-s"]
+_OPTIONS.append("--assert=plain")  # checking/assertions.py explains a failed `assert`
 _UNUSED_PLUGINS = """
     cacheprovider debugging doctest faulthandler junitxml logging pastebin setuponly setupplan
-    stepwise threadexception unittest unraisableexception warnings
+    stepwise threadexception unraisableexception warnings
 """.split()  # noqa: SIM905
 
 _REQUEST: Any = Job | KeyJob
@@ -41,6 +42,9 @@ class _Loop:
         self._channel = channel
         self._settings = settings
         self._trial = trial
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.option.trace = config.option.usepdb = False  # which unittest classes ask about
 
     def pytest_collection(self) -> bool:
         return True  # the judge collects an exercise when its first job comes

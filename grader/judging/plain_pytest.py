@@ -8,6 +8,7 @@ import pytest
 
 from grader.checking.answer_key.shipped import open_solution
 from grader.checking.attempt import Attempt
+from grader.checking.handle_guard import revoke_self_judged
 from grader.checking.plugin import ChecksPlugin
 from grader.checking.second_look import run_checks
 from grader.core.errors import GraderFault, UsageError
@@ -15,6 +16,7 @@ from grader.core.record import Record
 from grader.core.wording.checking import Pytest
 from grader.course.exercise import Exercise
 from grader.course.receipt import copy_in_use
+from grader.course.supplied import without_provided
 from grader.intake.choose import choose_answer
 from grader.intake.read import read_submission
 from grader.judging.jobs import Settings, user_cache_folder
@@ -51,7 +53,8 @@ class PlainPytest:
         given = option("grader_submission")
         own = copy_in_use(exercise.stub, exercise.course_root) or exercise.stub
         path = self._config.invocation_params.dir / given if given else own
-        program = prepare(choose_answer(read_submission(path), exercise), exercise)
+        answer = choose_answer(read_submission(path), exercise)
+        program = prepare(without_provided(answer, exercise), exercise)
         root, cache = exercise.course_root, user_cache_folder()
         if root not in self._workers:
             settings = Settings(
@@ -101,6 +104,7 @@ class PlainPytest:
             try:
                 if attempt.fault:
                     raise attempt.fault
+                revoke_self_judged(self._plugin, attempt)
                 checks = [outcome.check for outcome in attempt.outcomes.values()]
                 record = graded(attempt, checks, diagnose(self._plugin, attempt))
                 if record.score is None:

@@ -27,6 +27,7 @@ def write_replay(attempt: Attempt, preferred: Sequence[Check], path: Path) -> No
         setup=setup_for(attempt.solution.workers, limits, running.program.files),
         sources={source.name: source.text for source in running.program.sources},
         load=running.top_level.request(),
+        earlier=list(outcome.calls[:-1]),
         call=outcome.calls[-1],
         raises=outcome.status == "error" and outcome.failure.location is not None,
     )

@@ -65,6 +65,16 @@ def confinement_hiding(private: Iterable[Path]) -> Confinement:
     return confinement
 
 
+def also_reading(confinement: Confinement, paths: list[str]) -> Confinement:
+    folders = [path for path in paths if os.path.isdir(path)]
+    files = [path for path in paths if path not in folders]
+    return Confinement(
+        readable_folders=confinement.readable_folders + folders,
+        readable_files=confinement.readable_files + files,
+        listable_folders=confinement.listable_folders,
+    )
+
+
 def _holds_libraries(folder: str) -> bool:
     """The import path can also name a project's own folder, whose files are not for students."""
     is_standard = folder in (*site.getsitepackages(), site.getusersitepackages())

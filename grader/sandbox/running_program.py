@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from grader.core.errors import GraderFault
 from grader.course.exercise import Exercise
+from grader.course.supplied import Link
 from grader.sandbox.preload import slow_imports
 from grader.sandbox.top_level_run import TopLevelRun
 from grader.sandbox.worker import Spares, Worker, WorkerSettings
 from grader.worker.channel import ProtocolError
-from grader.worker.messages import Packed, Raised, Reply
+from grader.worker.messages import Packed, Raised, Reply, Terms
 from grader.worker.program import Program
 from grader.worker.wire import unpack
 
@@ -39,6 +40,11 @@ class RunningProgram:
         self._trusted = trusted
         self._worker: Worker | None = None
 
+    @property
+    def worker(self) -> Worker | None:
+        """The one that took the last call, unless it was let go."""
+        return self._worker
+
     def load(self) -> Worker:
         """A worker that has run every top-level statement that is to be run."""
         while not (self._worker and self._worker.alive):
@@ -53,10 +59,12 @@ class RunningProgram:
             self.top_level.run(worker, request, is_spare=bool(spare))
         return self._worker
 
-    def call(self, experiment: bytes, arguments: Packed, seed: int) -> tuple[Reply, Any]:
+    def call(
+        self, experiment: bytes, arguments: Packed, seed: int, terms: Terms | None = None
+    ) -> tuple[Reply, Any]:
         """The reply, and its decoded value if it has one. Raises Stopped."""
         worker = self.load()
-        reply = worker.call(experiment, arguments, seed)
+        reply = worker.call(experiment, arguments, seed, terms or Terms())
         self.missed_a_file |= reply.missed_a_file
         if isinstance(reply, Raised):
             self.missed_a_file |= reply.cause == "no file"
@@ -70,8 +78,8 @@ class RunningProgram:
 
     def unload(self) -> None:
         worker, self._worker = self._worker, None
-        if worker and worker.alive and self._trusted:
-            self._workers.spares.keep(self._kind_of_spare(), worker)
+        if worker and worker.alive and self._trusted and (kind := self._kind_of_spare()):
+            self._workers.spares.keep(kind, worker)
         elif worker:
             worker.discard()
 
@@ -89,6 +97,8 @@ class RunningProgram:
 
     def _kind_of_spare(self) -> object:
         """The kind of idle worker that this program may be given, or None."""
+        if any(isinstance(file, Link) for file in self.program.files.values()):
+            return None  # a worker that is locked in can no longer be given access to them
         if self._trusted:
             return self._exercise, self.device, self._preload(), self.program.modules
         is_small = sum(map(len, self.program.files.values())) < _MAX_BYTES_FOR_UNUSED

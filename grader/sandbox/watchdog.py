@@ -54,6 +54,11 @@ class Watchdog:
         # Read at the first poll: most calls are over by then, and cost no look at the process.
         self._cpu_deadline: float | None = None
 
+    def measure_cpu(self) -> float:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.cpu_seconds_used = sum(self._process.cpu_times()[:4])
+        return self.cpu_seconds_used
+
     def poll(self) -> None:
         """Raise Stopped if the call is past a limit."""
         now = time.monotonic()

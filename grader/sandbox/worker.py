@@ -16,6 +16,8 @@ from grader.core.errors import GraderFault, UsageError
 from grader.core.phrase import Message
 from grader.core.wording.loading import Stopping
 from grader.course.manifest import Limits
+from grader.course.supplied import Link
+from grader.sandbox.policy import also_reading
 from grader.sandbox.process import Launcher
 from grader.sandbox.watchdog import Stopped, Watchdog
 from grader.worker.channel import Channel, ProtocolError
@@ -31,6 +33,7 @@ from grader.worker.messages import (
     Reply,
     Request,
     Setup,
+    Terms,
 )
 
 _START_SECONDS = 300
@@ -83,13 +86,16 @@ class WorkerSettings:
 
 
 def setup_for(workers: WorkerSettings, limits: Limits, files: dict[str, bytes]) -> Setup:
+    links = {name: file for name, file in files.items() if isinstance(file, Link)}
+    readable = [path for link in links.values() for path in link.readable]
     return Setup(
         device=workers.device,
-        confinement=workers.confinement,
+        confinement=workers.confinement and also_reading(workers.confinement, readable),
         memory_mb=limits.memory_mb,
         disk_mb=limits.disk_mb,
         output_kb=limits.output_kb,
-        files=files,
+        files={name: content for name, content in files.items() if name not in links},
+        links={name: link.target for name, link in links.items()},
     )
 
 
@@ -149,8 +155,8 @@ class Worker:
             raise self.garbled()
         return reply
 
-    def call(self, experiment: bytes, arguments: Packed, seed: int) -> Reply:
-        request = Call(next(self._serials), experiment, arguments, seed)
+    def call(self, experiment: bytes, arguments: Packed, seed: int, terms: Terms) -> Reply:
+        request = Call(next(self._serials), experiment, arguments, seed, terms)
         reply: Reply = self._exchange(request, _decode_reply)
         if reply.serial != request.serial:
             raise self.garbled()
@@ -159,6 +165,10 @@ class Worker:
     @property
     def cpu_seconds_used(self) -> float:
         return self._watchdog_now().cpu_seconds_used
+
+    def measure_cpu(self) -> float:
+        """Like `cpu_seconds_used`, but as of now."""
+        return self._watchdog_now().measure_cpu()
 
     def stop(self) -> int:
         if self._exit_status is None:

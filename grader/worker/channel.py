@@ -24,7 +24,15 @@ class Channel:
         return self._connection.fileno()
 
     def send(self, message: bytes) -> None:
-        unsent = memoryview(len(message).to_bytes(_HEADER) + message)
+        header = len(message).to_bytes(_HEADER)
+        if len(message) <= _CHUNK:
+            self._write(header + message)
+        else:  # too large to copy for the sake of one system call
+            self._write(header)
+            self._write(message)
+
+    def _write(self, data: bytes) -> None:
+        unsent = memoryview(data)
         while unsent:
             self._watch()
             try:

@@ -8,6 +8,7 @@ import sys
 import traceback
 from bdb import BdbQuit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
@@ -16,7 +17,7 @@ import msgspec
 
 from grader.worker import devices
 from grader.worker.main import move_in
-from grader.worker.messages import Replay
+from grader.worker.messages import Call, Replay
 from grader.worker.runner import Runner
 
 
@@ -73,18 +74,51 @@ def _own_streams() -> Iterator[None]:
         sys.stdin, sys.stdout, sys.stderr, builtins.print, sys.breakpointhook = before
 
 
-def debug(replay: Replay) -> None:
-    move_in(replay.setup.files)
-    runner = Runner(replay.setup, devices.activate(replay.setup.device, replay.setup.memory_mb))
-    debugger = _Debugger(replay.sources)
+def _load(runner: Runner, replay: Replay) -> None:
     with _own_streams():
         runner.load(replay.load, lambda index: None)
+
+
+def _repeat(runner: Runner, call: Call) -> None:
+    with _own_streams(), contextlib.suppress(Exception):  # the check may have expected it
+        exchange = runner.begin(call)
+        exchange.result(runner.run(call, exchange))
+
+
+def _up_to_own_code(runner: Runner, replay: Replay, debugger: _Debugger) -> list[Call]:
+    """Leave out last calls such as `model.eval()`, in which there is no line to stop at."""
+    calls = [*replay.earlier, replay.call]
+    if replay.raises or not replay.earlier:
+        return calls
+    _load(runner, replay)
+    count = len(calls)
+
+    def note(number: int, frame: FrameType, event: str, argument: object) -> None:
+        nonlocal count
+        if debugger.is_own(frame):
+            count = number
+
+    for number, call in enumerate(calls, 1):
+        sys.setprofile(partial(note, number))
+        _repeat(runner, call)
+        sys.setprofile(None)
+    return calls[:count]
+
+
+def debug(replay: Replay) -> None:
+    move_in(replay.setup)
+    runner = Runner(replay.setup, devices.activate(replay.setup.device, replay.setup.memory_mb))
+    debugger = _Debugger(replay.sources)
+    *earlier, last = _up_to_own_code(runner, replay, debugger)
+    _load(runner, replay)
+    for call in earlier:
+        _repeat(runner, call)
     print(f"Debugging {replay.check}. Try `args`, `next`, `p x.shape`, `list` and `quit`.")
-    runner.reset(replay.call.seed)
+    exchange = runner.begin(last)
     try:
         try:
             sys.setprofile(None if replay.raises else debugger.stop_on_entry)
-            value = runner.run(replay.call)
+            value = runner.run(last, exchange)
         finally:
             sys.setprofile(None)
             sys.settrace(None)

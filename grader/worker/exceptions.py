@@ -11,6 +11,7 @@ from types import TracebackType
 
 from grader.worker.exception_advice import advice_on
 from grader.worker.messages import MAX_FRAMES, MAX_TEXT, Cause, Raised
+from grader.worker.objects import class_names
 
 _OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -42,6 +43,7 @@ def describe(error: BaseException, sources: Collection[str], folder: str, device
         text=text,
         frames=[(e.tb_frame.f_code.co_filename, e.tb_lineno or 0) for e in own[-MAX_FRAMES:]],
         cause=cause,
+        classes=class_names(type(error)),
         missing_name=scrub(_missing_name(error, text), folder)[:MAX_TEXT],
     )
 

@@ -33,7 +33,7 @@ def serve(connection: socket.socket) -> None:
 
 def _serve(channel: Channel) -> None:
     setup: Setup = _decode_setup(channel.receive())
-    move_in(setup.files)
+    move_in(setup)
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
         # Before the device is opened: Landlock binds only threads that start after it.
@@ -67,10 +67,11 @@ def _serve(channel: Channel) -> None:
             send(runner.load(request, lambda index: send(Entering(index))))
 
 
-def move_in(files: dict[str, bytes]) -> None:
+def move_in(setup: Setup) -> None:
     folder = Path.cwd()
     for name in ("HOME", "TMPDIR", "TEMP", "TMP"):
         os.environ[name] = str(folder)
     tempfile.tempdir = None
     sys.dont_write_bytecode = True
-    scratch.fill(folder, files)
+    scratch.fill(folder, setup.files)
+    scratch.link(folder, setup.links)  # last, so that no file is written through a link

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from grader.worker.program import Assumptions, StepKind
 
@@ -51,6 +51,7 @@ class Setup(Struct):
     disk_mb: int
     output_kb: int
     files: dict[str, bytes]  # written before any limit holds
+    links: dict[str, str] = {}  # the targets of those that are too large to copy
 
 
 class Ready(Struct):
@@ -96,6 +97,18 @@ class Load(Struct, tag=True, kw_only=True):
     keeps_settings: bool  # calls find the process's settings as the top level left them
 
 
+class Terms(Struct, omit_defaults=True):
+    """How a call treats the objects that stay in the worker. See sharing.py."""
+
+    alive: list[str] | None = None  # the only ones that the judge still knows; None for all
+    shares: Literal["nothing", "parameters", "attribute"] = "nothing"  # of the data in its result
+    keeps_graph: bool = False  # so that `backward` can be asked for later
+    continues: bool = False  # from the last call, with no new seed
+    grad_enabled: bool | None = None
+    random_state: bytes = b""
+    notes_names: bool = False  # the reply is to say which required names were taken
+
+
 class Call(Struct, tag=True):
     """Run one experiment."""
 
@@ -103,6 +116,7 @@ class Call(Struct, tag=True):
     experiment: bytes
     arguments: Packed
     seed: int
+    terms: Terms = field(default_factory=Terms)
 
 
 class Entering(Struct, tag=True):
@@ -125,6 +139,7 @@ class _Ending(Struct, kw_only=True, tag=True):
     serial: int = 0
     output: Output = ""
     forbidden: Sightings = []
+    took: Names = []
     missed_a_file: bool = False  # one that a skipped statement may have been meant to write
 
 
@@ -138,6 +153,7 @@ class Raised(_Ending):
     text: ShortText
     frames: Annotated[list[Frame], Meta(max_length=MAX_FRAMES)]  # the student's
     cause: Cause
+    classes: Names = []  # its class and their bases, each as `module:name`
     missing_name: ShortText = ""  # the variable or the library that is not there
     backward_passes: int = 0  # tells apart mistakes that end in the same exception
 
@@ -159,6 +175,7 @@ class Replay(Struct):
     setup: Setup
     sources: dict[str, str]  # texts by name
     load: Load
+    earlier: list[Call]  # those that left the objects on which it works
     call: Call
     raises: bool  # it ended in an exception, within the student's code
 

@@ -24,12 +24,13 @@ from grader.worker.messages import (
     Returned,
     Setup,
 )
+from grader.worker.objects import Exchange, noting_names
 from grader.worker.output import CapturedOutput
 from grader.worker.program import ANSWER
+from grader.worker.sharing import Table
 from grader.worker.surroundings import ProcessSettings
 from grader.worker.top_level import TopLevel
 from grader.worker.trace import BackwardPasses
-from grader.worker.wire import pack, unpack
 
 
 class Runner:
@@ -44,6 +45,9 @@ class Runner:
         self._sources: frozenset[str] = frozenset()
         self._calls = CallWatch([], (), ())
         self._files: FileWatch | None = None
+        self._shared = Table(weak=False)
+        self._required: list[str] = []
+        self._taken: set[str] = set()
         surroundings.prepare_process()
         leniency.install()
         sys.path.append(self._folder)  # last, so that a file of the student's hides no library
@@ -58,6 +62,8 @@ class Runner:
             scratch.fill(Path(self._folder), load.files)
         sys.argv = [load.modules[ANSWER]]
         self._sources = load.source_names
+        self._required = load.required
+        self._shared = Table(weak=False)
         self._calls = CallWatch(load.rules, load.modules, load.source_names)
         if load.assumptions and load.assumptions.words:
             self._files = FileWatch(load.assumptions.words, load.handed_in)
@@ -88,10 +94,9 @@ class Runner:
         self._backward_passes.reset()
         reply: Reply
         try:
-            self.reset(call.seed)
-            reply = Returned(
-                value=pack(self.run(call)), reused_graph=self._backward_passes.reused_graph
-            )
+            exchange = self.begin(call)
+            value = exchange.result(self.run(call, exchange))
+            reply = Returned(value=value, reused_graph=self._backward_passes.reused_graph)
         except BaseException as error:
             reply = replace(self._describe(error), backward_passes=self._backward_passes.count)
         return replace(
@@ -100,12 +105,22 @@ class Runner:
             output=exceptions.scrub(self._output.text(), self._folder),
             forbidden=self._calls.take_seen()[:MAX_SIGHTINGS],
             missed_a_file=self._missed_a_file(),
+            took=[name for name in self._required if name in self._taken][:MAX_SIGHTINGS],
         )
 
-    def run(self, call: Call) -> object:
+    def begin(self, call: Call) -> Exchange:
+        self._taken = set()
+        if not call.terms.continues:
+            self.reset(call.seed)
+        return Exchange(call, self._shared, self._answer, self._device)
+
+    def run(self, call: Call, exchange: Exchange) -> object:
         experiment = pickle.loads(call.experiment)
-        args, kwargs = unpack(call.arguments, self._device)
-        return experiment(self._answer, *args, **kwargs)
+        args, kwargs = exchange.arguments()
+        if not call.terms.notes_names:
+            return experiment(self._answer, *args, **kwargs)
+        with noting_names(self._answer, self._taken):
+            return experiment(self._answer, *args, **kwargs)
 
     def reset(self, seed: int) -> None:
         """Undo the global settings that an earlier call may have left behind."""

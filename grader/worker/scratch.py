@@ -22,3 +22,16 @@ def fill(folder: Path, files: dict[str, bytes]) -> None:
             # A name that this file system cannot hold matters only if the code opens it.
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise
+
+
+def link(folder: Path, targets: dict[str, str]) -> None:
+    for name, target in targets.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            path.symlink_to(target, target_is_directory=Path(target).is_dir())
+        except OSError:  # Windows allows links only to some users
+            if Path(target).is_dir():
+                shutil.copytree(target, path, dirs_exist_ok=True)
+            else:
+                shutil.copyfile(target, path)

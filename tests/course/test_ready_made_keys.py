@@ -52,7 +52,9 @@ def differences(stored, fresh):
             known = find_answer(stored.answers, call, answer.question)
             if not (known and is_same_answer(known.value, answer.value)):
                 yield f"the answer to {call}"
-    patterns = {label: raises for m in stored.mistakes for label, _, raises in m.variants}
+    patterns = {
+        label: raises or m.raises for m in stored.mistakes for label, _, raises in m.variants
+    }
     for label, symptoms in fresh.symptoms.items():
         for check, seen in symptoms.items():
             known = stored.symptoms.get(label, {}).get(check)

@@ -16,11 +16,13 @@ from known_answers import job_of, judges, verdicts
 from support import ROOT, exercise, grade, job, mistaken_source, reference_source
 
 from grader.checking.answer_key.practice import read_practice_key
+from grader.checking.answer_key.questions import Request
 from grader.checking.answer_key.shipped import ShippedSolution
 from grader.checking.inputs import Inputs, derive_seed
 from grader.core.errors import GraderFault, UsageError
 from grader.course.course import load_course
 from grader.sandbox.worker import WorkerSettings
+from grader.worker.messages import Call
 from grader.worker.wire import origin_of, pack, unpack
 
 WHOLE_COURSE = "GRADER_TEST_WHOLE_COURSE"
@@ -95,7 +97,8 @@ def first_call(pristine, device):
     solution = ShippedSolution(ex03, 0, WorkerSettings(None, device, None))
 
     def answer(*args):
-        return solution.answer(f"{case}#0", b"", pack((("predict", [*args], {}), {})), 0)
+        call = Call(0, b"", pack((("predict", [*args], {}), {})), 0)
+        return solution.answer(Request(f"{case}#0", call))
 
     return answer, x, weight, bias
 

@@ -52,6 +52,7 @@ class AnswerKey(_Versioned):
 
     answers: Answers = {}
     symptoms: dict[str, dict[str, Symptom | None]] = {}  # by variant and check; None is a pass
+    data_methods: dict[str, list[str]] = {}  # by check: see handle_guard.py
     traces: dict[str, bytes] = {}  # by check: digests of the right answers' intermediate values
 
     # A practice key also has these, since it stands in for the whole of solutions/.
@@ -64,6 +65,7 @@ class AnswerKey(_Versioned):
     def add_from(self, other: "AnswerKey") -> None:
         """Take over the entries that this key lacks."""
         self.answers = other.answers | self.answers
+        self.data_methods = other.data_methods | self.data_methods
         self.traces = other.traces | self.traces
         for label, symptoms in other.symptoms.items():
             self.symptoms[label] = symptoms | self.symptoms.get(label, {})

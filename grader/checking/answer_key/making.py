@@ -3,13 +3,12 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 from grader.checking.answer_key.key import REFERENCE, Answer, AnswerKey, Answers
 from grader.checking.answer_key.practice import key_inputs, without_sources
-from grader.checking.answer_key.questions import find_answer, question_of
+from grader.checking.answer_key.questions import Request, find_answer, question_of
 from grader.checking.answer_key.shipped import SIMULATED
-from grader.checking.answer_key.solution import Solution
+from grader.checking.answer_key.solution import Solution, exception_in
 from grader.checking.answer_key.survey import Survey, functions_used
 from grader.checking.check import Check
 from grader.checking.failure import Symptom
@@ -19,6 +18,7 @@ from grader.course.exercise import Exercise
 from grader.course.mistakes import KnownVariant
 from grader.sandbox.worker import WorkerSettings
 from grader.worker.messages import Packed
+from grader.worker.wire import unpack
 
 
 class RecordingSolution(Solution):
@@ -28,17 +28,19 @@ class RecordingSolution(Solution):
         super().__init__(exercise, seed, workers, None)
         self.recorded: Answers = {}
         # The calls whose answers say where a tensor is, ready to be asked on another device.
-        self.placed: list[tuple[str, bytes, Packed, int]] = []
+        self.placed: list[Request] = []
 
-    def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
-        value = super().answer(call_id, experiment, arguments, seed)
-        question = question_of(arguments, self.workers.device)
-        if not find_answer(self.recorded, call_id, question):
-            packed = self.key.answers[call_id][0].value
-            self.recorded.setdefault(call_id, []).append(Answer(question, packed))
+    def packed_answer(self, request: Request) -> Packed:
+        packed = super().packed_answer(request)
+        device = self.workers.device
+        question = question_of(request.call.arguments, device)
+        # A course need not work on other devices. The CPU's answer then stands.
+        fails_elsewhere = device != "cpu" and exception_in(unpack(packed))
+        if not (fails_elsewhere or find_answer(self.recorded, request.id, question)):
+            self.recorded.setdefault(request.id, []).append(Answer(question, packed))
             if b"cpu" in packed.tree:
-                self.placed.append((call_id, experiment, arguments, seed))
-        return value
+                self.placed.append(request)
+        return packed
 
 
 def make_practice_key(
@@ -68,6 +70,7 @@ def make_practice_key(
     return AnswerKey(
         answers=solution.recorded,
         symptoms=symptoms,
+        data_methods=solution.key.data_methods,
         traces=solution.key.traces,
         seed=solution.seed,
         made_for=key_inputs(exercise),
@@ -107,13 +110,14 @@ def _device_answers(
     workers = dataclasses.replace(on_cpu.workers, device=SIMULATED)
     solution = RecordingSolution(on_cpu.exercise, on_cpu.seed, workers)
     with contextlib.suppress(UsageError), Survey(plugin, solution) as reference:
-        for call in on_cpu.placed:
-            with contextlib.suppress(AuthorError):  # a course need not work on other devices
-                solution.answer(*call)
         for check in checks:
             if "device" in check.item.fixturenames:  # it may ask other things there
                 reference.attempt.fault = None
                 with contextlib.suppress(AuthorError):
                     plugin.run(reference.attempt, check)
+        for request in on_cpu.placed:
+            if request.id not in solution.recorded:
+                with contextlib.suppress(AuthorError):
+                    solution.answer(request)
     solution.rest()
     return solution.recorded

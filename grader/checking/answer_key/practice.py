@@ -1,11 +1,18 @@
 """The practice key: the file that stands in for solutions/ in a student's copy of a course."""
 
-from grader.checking.answer_key.key import AnswerKey, ShippedMistake, decode_key
+import os
+from pathlib import Path
+
+from grader.checking.answer_key.key import FORMAT, AnswerKey, ShippedMistake, decode_key
 from grader.core.errors import UsageError
 from grader.core.wording.checking import Key
 from grader.course.exercise import Exercise
+from grader.course.files import graded_files
+from grader.course.fingerprint import file_digest
 from grader.course.mistakes import Catalogue, KnownVariant, Mistake, Variant
 from grader.course.receipt import digest
+
+_LARGE_BYTES = 4 << 20  # the digest of a larger file is remembered between runs
 
 
 def without_sources(catalogue: Catalogue) -> list[ShippedMistake]:
@@ -28,23 +35,36 @@ def catalogue_of(key: AnswerKey) -> Catalogue:
 
 
 def key_inputs(exercise: Exercise) -> dict[str, str]:
-    """Digests of the files that a key is made for, by their path within the exercise."""
-    files = exercise.data_files()
-    if exercise.public_checks.is_file():
-        files[exercise.public_checks.name] = exercise.public_checks.read_bytes()
-    return {name: digest(content) for name, content in files.items()}
+    """Digests of the files that a key is made for, by their path from the exercise's folder."""
+    public = exercise.folder.parent
+    supplied = (exercise.folder / "data", exercise.provided)
+    inputs = {}
+    for path in graded_files(exercise):
+        is_supplied = any(map(path.is_relative_to, supplied))
+        if path.is_relative_to(public) and (is_supplied or path.suffix == ".py"):
+            inputs[Path(os.path.relpath(path, exercise.folder)).as_posix()] = _digest(path, FORMAT)
+    return inputs
+
+
+def _digest(path: Path, format: int) -> str:
+    if format > 1 and path.stat().st_size > _LARGE_BYTES:
+        return file_digest(path).hex()
+    return digest(path.read_bytes())
 
 
 def read_practice_key(exercise: Exercise) -> AnswerKey:
     """Raises UsageError unless the key is whole, and fits the checks and data beside it."""
     key = _read(exercise)
-    present = key_inputs(exercise)
     for name, made_for in key.made_for.items():
-        path = str(exercise.folder / name)
-        if name not in present:
-            raise UsageError(Key.INPUT_MISSING(path=path))
-        if present[name] != made_for:
-            raise UsageError(Key.INPUT_EDITED(path=path))
+        path = Path(os.path.normpath(exercise.folder / name))
+        if not path.is_file():
+            raise UsageError(Key.INPUT_MISSING(path=str(path)))
+        try:
+            present = _digest(path, key.format)
+        except OSError as error:
+            raise UsageError(Key.UNREADABLE(path=str(path), reason=str(error.strerror))) from error
+        if present != made_for:
+            raise UsageError(Key.INPUT_EDITED(path=str(path)))
     return key
 
 

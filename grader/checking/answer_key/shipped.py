@@ -6,15 +6,14 @@ from typing import Any
 import torch
 
 from grader.checking.answer_key.practice import catalogue_of, read_practice_key
-from grader.checking.answer_key.questions import find_answer, question_of
+from grader.checking.answer_key.questions import Request, find_answer, question_of
 from grader.checking.answer_key.solution import Solution
 from grader.core.errors import GraderFault, UsageError
 from grader.core.wording.checking import Key
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Catalogue
 from grader.sandbox.worker import WorkerSettings
-from grader.worker.messages import Packed
-from grader.worker.wire import origin_of, unpack
+from grader.worker.wire import Shared, origin_of, unpack, with_parts
 
 SIMULATED = "sim"
 
@@ -42,14 +41,14 @@ class ShippedSolution(Solution):
     def source(self) -> str:
         raise GraderFault(Key.UNFORESEEN())
 
-    def answer(self, call_id: str, experiment: bytes, arguments: Packed, seed: int) -> Any:
+    def _value_of(self, request: Request) -> Any:
         device = self.workers.device
-        question = question_of(arguments, device)
+        question = question_of(request.call.arguments, device)
         if device != "cpu":
-            known = find_answer(self.key.device_answers, call_id, question)
+            known = find_answer(self.key.device_answers, request.id, question)
             if known:
                 return _moved(unpack(known.value), SIMULATED, device)
-        known = find_answer(self.key.answers, call_id, question)
+        known = find_answer(self.key.answers, request.id, question)
         if known is None:
             raise GraderFault(Key.UNFORESEEN())
         # Without an answer from the simulated device, it is unknown where tensors belong.
@@ -63,8 +62,10 @@ def _moved(value: Any, old: str, new: str | None) -> Any:
         vars(value)["origin"] = new
     elif isinstance(value, str) and new and value in (old, f"{old}:0"):
         return value.replace(old, new)
+    elif isinstance(value, Shared):
+        return Shared(value.kind, value.name, _moved(value.state, old, new))
     elif isinstance(value, dict):
         return {key: _moved(part, old, new) for key, part in value.items()}
     elif isinstance(value, list | tuple):
-        return type(value)(_moved(part, old, new) for part in value)
+        return with_parts(value, [_moved(part, old, new) for part in value])
     return value

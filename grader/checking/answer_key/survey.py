@@ -53,6 +53,16 @@ class Survey:
             self._solution.changed()
         return symptoms[check.id]
 
+    def data_methods(self, check: Check) -> list[str]:
+        """For the reference. A practice key has them for each check in which there are any."""
+        known = self._solution.key.data_methods
+        if check.id not in known and not self._solution.exercise.is_handout:
+            outcome = self._plugin.run(self.attempt, check)
+            self.verify(outcome)
+            known[check.id] = sorted(outcome.data_methods)
+            self._solution.changed()
+        return known.get(check.id, [])
+
     def verify(self, outcome: Outcome) -> None:
         """Raises if the machine is too busy to tell, or if the reference failed."""
         if outcome.failure and not outcome.failure.repeatable:
@@ -88,6 +98,8 @@ def functions_used(
             uses[check.id] = set()
             if outcome.status != "skipped":
                 reference.verify(outcome)
+                if outcome.data_methods:
+                    solution.key.data_methods[check.id] = sorted(outcome.data_methods)
                 for name in outcome.touched:
                     uses[check.id] |= {name, *definitions[name].calls}
     return uses
