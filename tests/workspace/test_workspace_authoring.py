@@ -135,9 +135,12 @@ def test_the_example_course_is_valid_and_works_once_released(run, tmp_path):
     assert "8 / 8  The public checks passed" in done.output
 
 
-def test_the_guide_quotes_the_example_course_as_it_is():
+def test_the_guide_quotes_the_example_courses_as_they_are():
     guide = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
     walk = guide.partition("\n## Reference")[0]
-    files = [path.read_text() for kind in ("py", "yaml") for path in EXAMPLE.rglob(f"*.{kind}")]
+    paths = [
+        path for kind in ("py", "yaml") for path in ROOT.glob(f"examples/*-course/**/*.{kind}")
+    ]
+    files = [path.read_text() for path in paths]
     quotes = re.findall(r"(?s)```(?:python|yaml)\n(.*?)```", walk)
     assert quotes and [quote for quote in quotes if not any(quote in text for text in files)] == []

@@ -9,5 +9,5 @@ from grader import assert_tiers
 @pytest.mark.points(4)
 def test_other_digits(student):
     """The classifier does as well on digits that are not in your copy of the course."""
-    score = accuracy(student, Path(__file__).with_name("digits_hidden.csv"))
-    assert_tiers(score, {0.8: 0.5, 0.9: 1})
+    model = student.train_classifier("data/digits_train.csv")
+    assert_tiers(accuracy(model, Path(__file__).with_name("digits_hidden.csv")), {0.8: 0.5, 0.9: 1})
