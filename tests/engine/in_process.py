@@ -38,7 +38,7 @@ class InProcess:
 
     def probe(self, experiment, name, args, kwargs, *extras):
         self.outcome.inputs = dict(enumerate(args))
-        self.questions.append(pack((name, list(args), kwargs, *extras), data_only=True))
+        self.questions.append(pack((name, list(args), kwargs, *extras), trusted=True))
         arguments = unpack(self.questions[-1], torch.device("cpu"))
         return unpack(pack(experiment(self.code, *arguments)))
 

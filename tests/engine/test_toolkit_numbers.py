@@ -81,6 +81,22 @@ def test_a_zero_may_be_off_by_the_rounding_of_its_inputs():
         assert not is_close(torch.zeros(3), torch.full((3,), 1e-6))
 
 
+def test_saturated_gradients_may_be_compared_by_hand():
+    def gradient_of(softmax):
+        def gradient(x, upstream):
+            leaf = x.clone().requires_grad_()
+            return torch.autograd.grad((softmax(leaf) * upstream).sum(), leaf)[0]
+
+        return gradient
+
+    for seed in range(100):
+        x, upstream = 100 * rng_of(seed).tensor(3, 4), rng_of(-seed).nonzero(3, 4)
+        right = gradient_of(builtin_softmax)(x, upstream)
+        with InProcess(f=gradient_of(through_logs)) as student:
+            assert_close(student.f(x, upstream), right)
+            assert not is_close(right + 1e-3, right)
+
+
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_half_precision_has_a_wider_tolerance(dtype):
     x = rng_of(0).tensor(6, 9).to(dtype)

@@ -21,6 +21,7 @@ ROUNDINGS = 4  # how many units in the last place a short computation may lose
 _FLOAT32 = 2.0**-23
 _COARSER = {"float16": 2.0**-10, "bfloat16": 2.0**-7}
 _VANISHED = 1e-5
+_SATURATING = 8  # beside exp(8), float32 loses exp(-8)
 
 
 def to_float64(value: Any) -> Numbers:
@@ -53,15 +54,17 @@ def _rounding_of(input_size: float, expected: Any) -> float:
     return min(ROUNDINGS * _precision(expected) * input_size, rtol_for(expected))
 
 
-def noise_of_zero(expected: Any, inputs: Any) -> float:
-    """The error to allow if `expected` is zero as far as the precision of `inputs` can tell."""
-    size, resolution = largest(to_float64(expected)), 2 * _precision(expected)
-    if size > resolution:
-        return 0.0
-    input_size = largest(inputs)
+def noise_of_small(expected: Any, inputs: Any) -> float:
+    """The error to allow if `expected` is zero as far as the precision of `inputs` can tell.
+
+    So too if large inputs left some entries as nothing beside the others, as a softmax does.
+    """
+    sizes, precision = np.abs(to_float64(expected)), _precision(expected)
+    size, input_size = largest(sizes), largest(inputs)
     # Squared, since small inputs rightly give far smaller products.
-    is_zero = size <= resolution * input_size**2
-    return _rounding_of(input_size, expected) if is_zero else 0.0
+    is_zero = size <= 2 * precision * min(input_size, 1) ** 2
+    is_saturated = input_size > _SATURATING and (sizes < precision * size).any()
+    return _rounding_of(input_size, expected) if is_zero or is_saturated else 0.0
 
 
 def noise_of_cancelling(expected: Any, inputs: Any) -> float:

@@ -20,7 +20,7 @@ from grader.checking.toolkit.forms import (
     wrong_form,
 )
 from grader.checking.toolkit.patterns import pattern_of
-from grader.checking.toolkit.tolerance import differing, noise_of_zero, rtol_for, to_float64
+from grader.checking.toolkit.tolerance import differing, noise_of_small, rtol_for, to_float64
 from grader.core.phrase import Message
 from grader.core.wording.toolkit import Form, Subject, Toolkit
 from grader.worker.wire import Opaque, origin_of
@@ -82,11 +82,15 @@ def _wrong_entries(
     unequal = np.asarray(got != wanted)
     if leaf.exact or not unequal.any():
         return unequal
-    if rtol is None:
-        rtol = rtol_for(leaf.expected)
-        if outcome := running.get(None):
-            noise = max(noise, noise_of_zero(leaf.expected, outcome.inputs))
-    return differing(got, wanted, rtol, atol, noise)
+    if rtol is not None:
+        return differing(got, wanted, rtol, atol, noise)
+    rtol = rtol_for(leaf.expected)
+    wrong = differing(got, wanted, rtol, atol, noise)
+    log = running.get(None)
+    if log and wrong.any():  # only now, since the inputs can be large
+        noise = max(noise, noise_of_small(leaf.expected, log.inputs))
+        return differing(got, wanted, rtol, atol, noise)
+    return wrong
 
 
 def _describe(leaf: Leaf, wrong: NDArray[np.bool_]) -> Message:
