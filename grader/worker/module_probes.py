@@ -1,6 +1,7 @@
 """The experiments behind `assert_same_module`. They run in the worker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +12,16 @@ from grader.worker.loaded_module import Loaded
 from grader.worker.nested import arrays_in, call_with, copy_of, send_back
 
 SAMPLES = 100  # of a random output
+
+
+def _on_new_module(experiment: Callable[..., Any]) -> Callable[..., Any]:
+    """Makes a probe of a function that takes the module, once that is built."""
+
+    @wraps(experiment)
+    def probe(code: ModuleType, name: str, args: Any, kwargs: Any, inputs: Any, *rest: Any) -> Any:
+        return experiment(Loaded(getattr(code, name)(*args, **kwargs), inputs), *rest)
+
+    return probe
 
 
 def outline(
@@ -56,18 +67,11 @@ def _has_unlisted_layers(module: nn.Module) -> bool:
     return False
 
 
+@_on_new_module
 def outputs_with(
-    code: ModuleType,
-    name: str,
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    inputs: Any,
-    values: Tensor,
-    changes: Sequence[tuple[Tensor, Tensor]],
-    training: bool,
+    loaded: Loaded, values: Tensor, changes: Sequence[tuple[Tensor, Tensor]], training: bool
 ) -> list[Any]:
     """The output for each change alone. A change puts some numbers at some places of `values`."""
-    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     outputs = []
     for places, numbers in changes:
         changed = values.clone()
@@ -76,22 +80,13 @@ def outputs_with(
     return outputs
 
 
-def stages(
-    code: ModuleType,
-    name: str,
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    inputs: Any,
-    values: Tensor,
-    fill: float,
-    order: Sequence[int],
-) -> dict[str, Any]:
+@_on_new_module
+def stages(loaded: Loaded, values: Tensor, fill: float, order: Sequence[int]) -> dict[str, Any]:
     """For the reference: its output as one parameter after another leaves `fill` for its values.
 
     The next is the first of `order` that clearly moves the output. A key's weights, for example,
     do nothing while all the queries are alike.
     """
-    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     sizes = [parameter.numel() for parameter in loaded.parameters.values()]
     places = torch.split(torch.arange(len(values), device=values.device), sizes)
     is_random = {mode: _is_random(loaded, values, mode) for mode in (True, False)}
@@ -136,26 +131,18 @@ def _distance(one: Any, other: Any) -> float:
     return max((float(gap.nan_to_num(0)) for gap in gaps), default=0.0)
 
 
+@_on_new_module
 def behaviour(
-    code: ModuleType,
-    name: str,
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    inputs: Any,
-    values: Tensor,
-    wrt: Sequence[int],
-    upstream: Sequence[Tensor],
-    is_random: bool,
+    loaded: Loaded, values: Tensor, wrt: Sequence[int], upstream: Sequence[Tensor], is_random: bool
 ) -> dict[str, Any]:
     """What the module does in two passes in training mode, and then two in evaluation mode."""
-    loaded = Loaded(getattr(code, name)(*args, **kwargs), inputs)
     loaded.load(values)
     found = {}
     for mode in ("training", "evaluation"):
         loaded.module.train(mode == "training")
         found[mode] = {"buffers before": copy_of(loaded.buffers())}
         found[mode] |= _forward_and_backward(loaded, wrt, upstream)
-        found[mode]["second output"] = copy_of(call_with(loaded.module, copy_of(inputs)))
+        found[mode]["second output"] = copy_of(call_with(loaded.module, copy_of(loaded.inputs)))
         found[mode]["buffers"] = copy_of(loaded.buffers())
         loaded.detach_buffers()
         if is_random:  # and so are the statistics that it gathered

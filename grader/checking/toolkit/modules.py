@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from grader.checking.call_log import running
 from grader.checking.display import leading_numbers, show
 from grader.checking.failure import CheckFailed, Symptom
 from grader.checking.inputs import Inputs
@@ -95,7 +96,21 @@ def assert_same_module(
 
 def _asker(code: Code, name: str, init: Arguments, inputs: Arguments) -> Callable[..., Any]:
     args, kwargs = ((), dict(init)) if isinstance(init, Mapping) else (init, {})
-    return lambda experiment, *extras: code.probe(experiment, name, args, kwargs, inputs, *extras)
+
+    def ask(experiment: Callable[..., Any], *extras: Any) -> Any:
+        try:
+            return code.probe(experiment, name, args, kwargs, inputs, *extras)
+        finally:  # feedback would show only what the module was built with
+            if log := running.get(None):
+                log.inputs = log.inputs | _by_name(inputs)
+
+    return ask
+
+
+def _by_name(inputs: Arguments) -> dict[str, Any]:
+    if isinstance(inputs, Mapping):
+        return dict(inputs)
+    return {f"input {number}": value for number, value in enumerate(inputs, 1)}
 
 
 def _outline_of_reference(ask: Callable[..., Any], name: str) -> Any:
