@@ -24,6 +24,14 @@ _MAX_PROBLEMS = 30
 @click.argument("names", nargs=-1, metavar="[EXERCISE]...", shell_complete=completion.exercise_ids)
 @click.option("--seeds", type=click.IntRange(1, 1000), default=1, metavar="N", help="Try N seeds.")
 @click.option("--mutate", is_flag=True, help="Also list the reference's mutants that survive.")
+@click.option(
+    "--locate",
+    type=click.IntRange(0),
+    default=3,
+    show_default=True,
+    metavar="N",
+    help="Search for the faulty line in N variants and N mutants of each exercise.",
+)
 @click.option("--no-mistakes", is_flag=True, help="Try only right answers and the stub.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the table of checks against mistakes.")
 @options.course
@@ -36,6 +44,7 @@ def validate(
     names: tuple[str, ...],
     seeds: int,
     mutate: bool,
+    locate: int,
     no_mistakes: bool,
     quiet: bool,
     course: Course,
@@ -53,7 +62,7 @@ def validate(
     exercises = list(dict.fromkeys(map(course.exercise, names))) or course.exercises
     if not exercises:
         raise UsageError(f"{course.root / 'exercises'} holds no exercise.")
-    scope = Scope(range(seed, seed + seeds), not no_mistakes, mutate)
+    scope = Scope(range(seed, seed + seeds), not no_mistakes, mutate, locate)
     settings = Settings(
         course_root=str(course.root), device=device, sandbox="off" if no_sandbox else "if available"
     )
@@ -95,6 +104,11 @@ def _describe(proof: Proof, seeds: int, with_table: bool) -> Iterator[tuple[str,
         yield f"  Catches no known mistake: {', '.join(proof.idle_checks)}", "yellow"
     if proof.skipped_checks:
         yield f"  Skipped: {', '.join(sorted(proof.skipped_checks))}", "yellow"
+    yield from ((f"  Fragile: {warning}", "yellow") for warning in proof.fragile)
+    for group, located in proof.located.items():
+        share = f"{located.found} of {located.tried} {group} tried"
+        yield f"  Faulty line found in {share} ({located.found / located.tried:.0%})", ""
+        yield from ((f"    not in {missed}", "yellow") for missed in located.missed if with_table)
     if proof.mutants:
         yield f"  {len(proof.survivors)} of {proof.mutants} mutants survive", ""
         yield from ((f"    {survivor}", "yellow") for survivor in proof.survivors)

@@ -15,6 +15,7 @@ from grader.checking.outcome import WRONG, Outcome
 from grader.core.errors import AuthorError
 from grader.core.record import NamedMistake
 from grader.course.mistakes import Catalogue, KnownVariant
+from grader.diagnosis.standing import helpers_first, names_used
 from grader.diagnosis.symptoms import Likeness, distance, is_clearly_closer, likeness
 
 Surveyor = Callable[[KnownVariant], Survey]
@@ -56,8 +57,7 @@ class Diagnosis:
         self._rests_on: dict[str, str] = {}
 
     def run(self) -> Names:
-        # Helpers come before their callers, since `calls` is transitive.
-        for name in sorted(self._definitions, key=lambda name: len(self._definitions[name].calls)):
+        for name in helpers_first(self._definitions, self._attempt.program):
             self._examine(name)
         return Names(list(self._named.values()), self._explained, self._rests_on)
 
@@ -85,7 +85,7 @@ class Diagnosis:
 
     def _causes(self, outcome: Outcome) -> list[str]:
         """The broken functions that a check ran besides its subject."""
-        used = outcome.touched.union(*(self._definitions[name].calls for name in outcome.touched))
+        used = names_used(outcome, self._attempt.program)
         return [name for name in self._broken if name in used]
 
     def _matches(self, function: str, evidence: Sequence[Outcome]) -> list[_Match]:
@@ -172,30 +172,22 @@ class Diagnosis:
         if not causes:
             return True
         outcomes = [self._attempt.outcomes[id] for id in sorted(match.explained)]
-        if any(self._raised_in(outcome) in causes for outcome in outcomes):
+        if any(self._raised_in(outcome, name) for outcome in outcomes for name in causes):
             return False
-        if match.best < Likeness.SAME_NUMBERS and not all(self._broken[name] for name in causes):
+        if not all(self._broken[name] for name in causes):  # a fault with no name can mimic any
             return False
         for known in self._catalogue.variants:
-            names = self._broken.get(known.variant.function)
-            if known.variant.function in causes and (not names or known.mistake.id in names):
+            function = known.variant.function
+            if function in causes and known.mistake.id in self._broken[function]:
                 with self._surveyor(known) as survey:
                     if all(self._reproduces(survey, known, outcome) for outcome in outcomes):
                         return False
         return True
 
-    def _raised_in(self, outcome: Outcome) -> str | None:
-        """The last required name that is defined above the line that raised."""
-        if not (place := outcome.failure and outcome.failure.location):
-            return None
-        above = {
-            start.line: name
-            for name, definition in self._definitions.items()
-            if (start := definition.location)
-            and start.source == place.source
-            and start.line <= place.line
-        }
-        return above[max(above)] if above else None
+    def _raised_in(self, outcome: Outcome, name: str) -> bool:
+        span = self._definitions[name].span
+        frames = outcome.failure.frames if outcome.failure else ()
+        return bool(span and any(span.holds(*frame) for frame in frames))
 
     def _reproduces(self, survey: Survey, known: KnownVariant, outcome: Outcome) -> bool:
         if any(map(survey.symptom, self._passed_prerequisites(outcome.check))):

@@ -2,7 +2,7 @@
 
 import contextlib
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -27,7 +27,9 @@ from grader.core.submission import Answer
 from grader.core.wording.checking import Author, Checking, Judging, Key
 from grader.course.exercise import Exercise
 from grader.course.supplied import without_provided
+from grader.diagnosis.findings import with_findings
 from grader.diagnosis.naming import Names
+from grader.diagnosis.repair.repairer import Case
 from grader.intake.choose import choose_answer
 from grader.judging.answers import with_rivals
 from grader.judging.collecting import Collector
@@ -112,13 +114,14 @@ class Judge:
             )
 
         def grade(answer: Answer, job: Job) -> Record:
+            prepare_edited = partial(prepare, without_provided(answer, exercise), exercise)
             try:
-                program = prepare(without_provided(answer, exercise), exercise)
+                program = prepare_edited()
             except BadSyntax as error:
                 return with_syntax_error(no_marks("unreadable", error.message), answer, error)
             except Unreadable as error:
                 return no_marks("unreadable", error.message)
-            return self._grade_program(program, job, checks, wanted, on_verdict)
+            return self._grade_program(program, prepare_edited, job, checks, wanted, on_verdict)
 
         if job.unreadable:
             return no_marks("unreadable", verbatim(job.unreadable))
@@ -135,12 +138,14 @@ class Judge:
     def _grade_program(
         self,
         program: Program,
+        prepare_edited: Callable[[Mapping[str, str]], Program],
         job: Job,
         checks: list[Check],
         wanted: list[Check],
         on_verdict: OnVerdict,
     ) -> Record:
-        solution = self._solution(self._exercise(job.exercise), job.seed)
+        exercise = self._exercise(job.exercise)
+        solution = self._solution(exercise, job.seed)
         if job.varies:
             checks = self._checks_that_run(job.varies, solution, checks)
         if job.varies or job.is_reference:
@@ -161,7 +166,9 @@ class Judge:
                 record = replace(record, notes=[*record.notes, *close_calls])
             if on_verdict and job.search and not record.all_passed:
                 on_verdict(record)
-            return record
+            second_solution = partial(self._solution, exercise, job.seed ^ 1)
+            case = Case(self._plugin, attempt, prepare_edited, second_solution)
+            return with_findings(record, case, search=job.search)
 
     def _checks_that_run(self, name: str, solution: Solution, checks: list[Check]) -> list[Check]:
         uses = self._uses.setdefault(solution.exercise, {})

@@ -16,11 +16,12 @@ from grader.checking.outcome import WRONG, Outcome
 from grader.checking.plugin import ChecksPlugin
 from grader.core.errors import BadSyntax
 from grader.core.phrase import verbatim
-from grader.core.record import CheckResult, Finding, Record
+from grader.core.record import CheckResult, Record
 from grader.core.submission import Answer
 from grader.core.wording.checking import Checking
 from grader.course.exercise import Exercise
 from grader.diagnosis.naming import Diagnosis, Names
+from grader.diagnosis.typing_slips import syntax_findings
 from grader.judging.holds import holds_of, machine_fault
 from grader.judging.top_level_notes import notes_on, shown_sources
 from grader.sandbox.worker import WorkerSettings
@@ -76,8 +77,8 @@ def graded(attempt: Attempt, checks: Sequence[Check], names: Names) -> Record:
 def with_syntax_error(record: Record, answer: Answer, error: BadSyntax) -> Record:
     """Add the code and the place to the record of a script that does not parse."""
     words = verbatim(str(error.message.parameters["error"]))
-    finding = Finding(location=error.location, evidence="exception", message=words)
-    return replace(record, submission=answer.path, sources=[error.source], findings=[finding])
+    findings = syntax_findings(error.source, error.location, words)
+    return replace(record, submission=answer.path, sources=[error.source], findings=findings)
 
 
 def _result(attempt: Attempt, outcome: Outcome, names: Names) -> CheckResult:

@@ -11,6 +11,7 @@ import msgspec
 
 from grader.worker import devices, scratch, surroundings
 from grader.worker import probes as probes  # loaded now: this folder is unreadable later
+from grader.worker import search as search
 from grader.worker import simulated as simulated
 from grader.worker import trace as trace
 from grader.worker.channel import Channel

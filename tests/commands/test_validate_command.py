@@ -13,6 +13,8 @@ def test_a_sound_course_is_proved(tiny_course):
     assert "squared in double    x  .  .  ." in run.stdout
     assert "Catches no known mistake: test_gradient, test_large" in run.stdout
     assert "0 of 3 mutants survive" in run.stdout
+    assert "Faulty line found in 2 of 2 variants tried (100%)" in run.stdout
+    assert "Faulty line found in 3 of 3 mutants tried (100%)" in run.stdout
 
 
 def test_every_kind_of_flaw_is_reported(tmp_path):
@@ -57,5 +59,5 @@ def test_a_bad_file_is_reported_with_its_place(tmp_path, file, old, new, told):
 
 
 def test_mutants_cover_operators_constants_and_statements():
-    changes = {mutant.change for mutant in mutants_of('def f(x):\n    "Doc."\n    x += 2')}
-    assert changes == {"`x += 2` -> `x -= 2`", "`x += 2` -> `pass`", "`2` -> `3`"}
+    labels = {mutant.label for mutant in mutants_of('def f(x):\n    "Doc."\n    x += 2')}
+    assert labels == {f"line 3: `x += 2` -> `{new}`" for new in ("x -= 2", "pass", "x += 3")}

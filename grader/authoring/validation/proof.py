@@ -13,11 +13,23 @@ from grader.report.summary import FAILURES, score_text
 class Trial:
     """An answer whose grade is known in advance."""
 
-    kind: Literal["right", "stub", "mistake", "mutant"]
+    kind: Literal["right", "stub", "mistake", "mutant", "sample"]
     label: str
     source: bytes
     mistake: str = ""
+    is_reference: bool = True  # or a change of it, and so in need of the files beside it
+    may_pass: tuple[str, ...] = ()  # the checks from which the stub may get points
     function: str = ""  # the one that has the mistake
+    group: str = ""  # of a sample, on which the search is tried: "variants" or "mutants"
+    faulty_lines: frozenset[int] = frozenset()
+
+
+class Located(Struct):
+    """How the search for the faulty line fared on the wrong answers that it was tried on."""
+
+    tried: int = 0
+    found: int = 0  # the first finding is on a line that was changed
+    missed: list[str] = []
 
 
 class Proof(Struct):
@@ -30,6 +42,8 @@ class Proof(Struct):
     skipped_checks: set[str] = field(default_factory=set)
     mutants: int = 0
     survivors: list[str] = []
+    fragile: list[str] = []  # warnings on checks that a right answer could fail by chance
+    located: dict[str, Located] = {}  # for "variants" and "mutants"
 
     def note(self, trial: Trial, seed: int, record: Record) -> None:
         if problem := _problem(trial, record):
@@ -45,6 +59,16 @@ class Proof(Struct):
             self.mutants += 1
             if record.all_passed:
                 self.survivors.append(trial.label)
+        elif trial.kind == "sample" and not record.all_passed:
+            self._note_sample(trial, record)
+
+    def _note_sample(self, trial: Trial, record: Record) -> None:
+        located = self.located.setdefault(trial.group, Located())
+        located.tried += 1
+        if record.findings and record.findings[0].location.line in trial.faulty_lines:
+            located.found += 1
+        else:
+            located.missed.append(trial.label)
 
     def conclude(self) -> None:
         catching = {name for names in self.caught_by.values() for name in names}
@@ -58,7 +82,7 @@ def _name(check: CheckResult) -> str:
 def _problem(trial: Trial, record: Record) -> str:
     if record.status == "ungraded":
         return str(record.message)
-    if trial.kind == "mutant":
+    if trial.kind in ("mutant", "sample"):
         return ""
     if record.status != "graded":
         return f"{trial.label} cannot be graded. {record.message}"
@@ -67,7 +91,7 @@ def _problem(trial: Trial, record: Record) -> str:
     if trial.kind == "right":
         return f"{trial.label} gets {score_text(record)}. {first}" if failed else ""
     if trial.kind == "stub":
-        earning = [check.id for check in record.checks if check.points]
+        earning = [c.id for c in record.checks if c.points and _name(c) not in trial.may_pass]
         return f"{trial.label} gets {score_text(record)}, from {earning[0]}." if earning else ""
     if not any(check.points < check.max_points for check in failed):
         return f"{trial.label} loses no points."

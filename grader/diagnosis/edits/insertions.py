@@ -1,0 +1,75 @@
+"""Edits that insert a statement which is often forgotten."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.diagnosis.edits.gaps import Gap
+from grader.diagnosis.edits.scope import Scope, variable_name
+from grader.diagnosis.edits.snippet import Edit, Function, Loop
+
+
+def insertion_edits(scope: Scope) -> Iterator[Edit]:
+    if not isinstance(scope.root, Function):
+        return
+    if scope.around.uses_tensors:
+        yield from _of_training(scope)
+    for gap in scope.gaps:
+        yield from (gap.insert(text, cost) for text, cost in _of_flow(scope, gap))
+
+
+def _of_training(scope: Scope) -> Iterator[Edit]:
+    attributes = [node for node in ast.walk(scope.root) if isinstance(node, ast.Attribute)]
+    written = {node.attr for node in attributes}
+    with_gradients = dict.fromkeys(ast.unparse(n.value) for n in attributes if n.attr == "grad")
+    clearings = [f"{name}.grad = None" for name in with_gradients]
+    has_loop = any(gap.loops for gap in scope.gaps)
+    for gap in scope.gaps:
+        neighbour = gap.neighbour
+        away = 1.5 if has_loop and not gap.loops else 0  # from the loop, where training happens
+        calls = [
+            (name, method, away)
+            for name in scope.variables_at(neighbour, "optimizer")
+            for method in ("zero_grad", "step")
+        ]
+        calls += [
+            (name, mode, 0.3)
+            for name in scope.variables_at(neighbour, "model")
+            for mode in ("train", "eval")
+        ]
+        if (
+            gap.after
+            and isinstance(neighbour, ast.Assign)
+            and scope.kind_of(neighbour.value) == "tensor"
+        ):
+            calls.append((ast.unparse(neighbour.targets[0]), "backward", away + 0.4))
+        for name, method, extra in calls:
+            yield gap.insert(f"{name}.{method}()", extra + (4.2 if method in written else 1.6))
+        yield from (gap.insert(clearing, 2.5 + away) for clearing in clearings)
+        if len(clearings) > 1:
+            yield gap.insert("\n".join(clearings), 2.5 + away)
+        if not gap.after and isinstance(scope.snippet.parents[neighbour], Loop):
+            for name in with_gradients:
+                yield gap.insert(f"if {name}.grad is None:\n    continue", 2.5)
+
+
+def _of_flow(scope: Scope, gap: Gap) -> Iterator[tuple[str, float]]:
+    snippet, neighbour = scope.snippet, gap.neighbour
+    holder = snippet.parents[neighbour]
+    is_last = gap.ends_a_block
+    loops = gap.loops
+    if isinstance(holder, Function) and holder.name == "__init__" and not gap.after:
+        yield "super().__init__()", 1.5
+    if is_last and loops and isinstance(holder, ast.If):
+        yield "break", 2.5
+    if is_last and loops and isinstance(loops[0], ast.While):
+        for name in filter(None, map(variable_name, ast.walk(loops[0].test))):
+            if scope.kind_of_variable(name) == "int":
+                yield from ((f"{name} {symbol}= 1", 2) for symbol in "+-")
+    if is_last and isinstance(holder, Function):
+        for name in scope.variables:
+            yield f"return {name}", 2 if name in scope.unused else 2.8
+        for name in scope.variables_at(neighbour, "sequence"):
+            yield f"return len({name})", 3
+    if isinstance(holder, Function) and not gap.after:
+        for name in scope.variables_at(neighbour, "sequence"):
+            yield from ((f"if not {name}:\n    return {empty}", 3.2) for empty in ("0", "[]"))

@@ -1,0 +1,110 @@
+"""Compares the values that a program computed with those that right answers compute."""
+
+import ast
+import bisect
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from grader.diagnosis.edits.scope import span_of
+from grader.diagnosis.edits.snippet import Snippet
+from grader.worker.values import Note
+
+_TOLERANCE = 3e-5  # relative
+# Right answers draw their random numbers in other ways, so these differ in any case.
+_DRAWS = re.compile(r"rand|normal|uniform|shuffle|sample|choice|empty|dropout", re.IGNORECASE)
+
+Place = tuple[int, int]  # the number of a top-level statement, and a line within it
+
+
+@dataclass
+class Departure:
+    """A value that no right answer computes, though they compute all that it was made from."""
+
+    place: Place
+    is_arithmetic: bool  # and so not the work of chance, or of a change made in place elsewhere
+    is_made_good: bool = False  # a right value came of it, so it was just another way there
+    reaches_result: bool = False
+    lines: set[Place] = field(default_factory=set)  # on which values were computed from it
+
+
+def departures(
+    notes: Sequence[Note], snippets: Mapping[int, Snippet], right: Sequence[float]
+) -> list[Departure]:
+    """Those that were not made good, in the order of the run. `right` is sorted."""
+    nodes = {
+        (number, span_of(node)): node
+        for number, snippet in snippets.items()
+        for node in snippet.parents
+        if isinstance(node, ast.expr)
+    }
+    found: list[Departure] = []
+    by_value: dict[str, Departure] = {}
+    latest: dict[ast.AST, list[Departure]] = {}  # behind each expression, when it last ran
+    for note in notes:
+        node = nodes.get((note.statement, note.span))
+        if node is None:
+            continue
+        causes = [cause for child in _operands(node) for cause in latest.get(child, ())][:4]
+        if note.digest is None:
+            latest[node] = causes
+        elif _is_among(note.digest, right):
+            latest[node] = []
+            for cause in causes:
+                cause.is_made_good = True
+        else:
+            place = (note.statement, node.lineno)
+            if (known := by_value.get(repr(note.digest))) is not None:
+                causes = [known]
+            elif causes:
+                causes[0].lines.add(place)
+            else:
+                causes = [Departure(place, _is_arithmetic(node), lines={place})]
+                found += causes
+            by_value[repr(note.digest)] = causes[0]
+            latest[node] = causes
+            if _is_handed_on(snippets[note.statement], node):
+                for cause in causes:
+                    cause.reaches_result = True
+    return [departure for departure in found if not departure.is_made_good]
+
+
+def first_wrong_value(found: Sequence[Departure]) -> Place | None:
+    """None unless one line alone can be blamed."""
+    first = next((each for each in found if each.reaches_result or not each.is_arithmetic), None)
+    if first and first.is_arithmetic and len(first.lines) == 1:
+        return first.place
+    return None
+
+
+def _operands(node: ast.AST) -> list[ast.AST]:
+    """The children of `node`, and those of its lists and keywords, whose values are not noted."""
+    found = []
+    for child in ast.iter_child_nodes(node):
+        is_wrapping = isinstance(child, ast.keyword | ast.List | ast.Tuple | ast.GeneratorExp)
+        found += _operands(child) if is_wrapping else [child]
+    return found
+
+
+def _is_among(digest: float, right: Sequence[float]) -> bool:
+    index = bisect.bisect(right, digest)
+    neighbours = right[max(index - 1, 0) : index + 1]
+    return any(math.isclose(digest, other, rel_tol=_TOLERANCE) for other in neighbours)
+
+
+def _is_arithmetic(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):  # a bare name may be a model, with weights of its own
+        callee = ast.unparse(node.func)
+        return "." in callee and not callee.startswith("self.") and not _DRAWS.search(callee)
+    return isinstance(node, ast.BinOp | ast.Subscript | ast.ListComp)
+
+
+def _is_handed_on(snippet: Snippet, node: ast.expr) -> bool:
+    """Whether the value is returned, kept in a list, or differentiated."""
+    for outer in snippet.ancestors(node):
+        if isinstance(outer, ast.Expr):
+            return not ast.unparse(outer).startswith("print")
+        if isinstance(outer, ast.stmt):
+            return isinstance(outer, ast.Return | ast.AugAssign)
+    return False
