@@ -46,7 +46,7 @@ def test_every_kind_of_flaw_is_reported(tmp_path):
     [
         ("exercise.yaml", "cpu_seconds: 0.5", "cpu_seconds: soon", "key `limits.cpu_seconds`"),
         ("exercise.yaml", "title:", "titel:", "titel"),
-        ("exercise.yaml", "negate(x)", "negate", "key `required[1]`"),
+        ("exercise.yaml", "negate(x)", "negate(x", "key `required[1]`"),
         ("exercise.yaml", "title: Tiny", "title: a\ntitle: b", "`title` is given twice"),
         ("ex01.py", "negate(x)", "negate(x, y=1)", "the manifest has `negate(x)`"),
     ],

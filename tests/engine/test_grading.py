@@ -23,7 +23,7 @@ def test_a_failure_shows_its_facts_and_blocks_what_needs_it(judges):
     record = judges.grade(answer(WRONG))
     first = record.checks[0]
     assert first.inputs["x"] and first.expected and first.actual
-    assert (first.location.source, first.location.line) == ("ex01.py", 4)
+    assert (first.location.source, first.location.line) == ("ex01.py", 5)
     assert statuses(record)["test_gradient"] == "blocked"
     assert (record.score, record.mistakes) == (3, [])
 

@@ -106,7 +106,7 @@ class Bench(Trial):
 
     def _read(self) -> Reading:
         """Empty if the worker is gone, or answers nonsense."""
-        if not (self._worker and self._worker.alive):
+        if not (self.worker and self.worker.alive):
             return Reading()
         is_detailed = any(patch.notes_values for patch in self._orders.patches)
         experiment = pickle.dumps(partial(search.reading, self._orders.run, is_detailed))

@@ -83,11 +83,13 @@ class Trial(RunningProgram):
     def call(self, *request: Any) -> tuple[Reply, Any]:
         self.budget.require_time()
         try:
+            if not (self.worker and self.worker.alive):
+                # Where workers are not forked, to start one takes longer than the whole search.
+                self._seconds_charged = self.load().measure_cpu()
             reply = super().call(*request)
         except Stopped as stop:
             self.budget.worker_seconds += self._limits.cpu_seconds * (stop.ending != "crash")
             self.budget.left -= PER_STOPPED_WORKER
-            self._seconds_charged = 0
             raise
         except OutOfBudget:
             self.budget.worker_seconds = math.inf
@@ -97,10 +99,9 @@ class Trial(RunningProgram):
 
     def _charge_time(self, *, is_exact: bool) -> None:
         """The watchdog's last look is free, but it looks at slow calls only."""
-        if not (self._worker and self._worker.alive):
-            self._seconds_charged = 0
+        if not (self.worker and self.worker.alive):
             return
-        seconds = self._worker.measure_cpu() if is_exact else self._worker.cpu_seconds_used
+        seconds = self.worker.measure_cpu() if is_exact else self.worker.cpu_seconds_used
         self.budget.worker_seconds += max(seconds - self._seconds_charged, 0)
         self._seconds_charged = max(seconds, self._seconds_charged)
 
