@@ -90,18 +90,19 @@ def grade_exercise(
     path = file or run.workspace.working_copy(exercise)
     if not path:
         raise UsageError(Study.NO_FILE(name=exercise.stub.name, exercise=exercise.id))
+    directions = run.workspace.directions(exercise, file, run.options)
     if pdb:
         with tempfile.TemporaryDirectory() as scratch:
             replay = Path(scratch, "replay")
             record = run.grade(exercise, path, NO_DIRECTIONS, check, str(replay))
             debug(replay)
     elif check:
-        directions = run.workspace.directions(exercise, file, run.options)
-        record = run.grade(exercise, path, directions._replace(next_task=""), check)
+        record = run.grade(exercise, path, directions._replace(next_task="", report=""), check)
     else:
-        record = run.grade_and_keep(exercise, path, file)
+        record = run.grade(exercise, path, directions)
+        run.workspace.keep(record, file, run.options, for_staff=run.staff)
     if open_report:
-        _open_in_browser(run.workspace.report_path(exercise.id))
+        _open_in_browser(run.workspace.report_path(exercise))
     raise click.exceptions.Exit(exit_status([record]))
 
 

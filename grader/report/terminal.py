@@ -13,7 +13,6 @@ from grader.core.wording.report import Label, Report
 from grader.report import summary
 from grader.report import terminal_body as body
 from grader.report.problems import problems_of
-from grader.report.screen import MAX_WIDTH as MAX_WIDTH
 from grader.report.screen import Screen
 from grader.report.summary import NO_DIRECTIONS, Directions
 from grader.report.terminal_problem import ROOMS

@@ -35,18 +35,6 @@ class Run:
     staff: bool
     verbose: bool = False
 
-    def grade_and_keep(self, exercise: Exercise, path: Path, file: Path | None) -> Record:
-        """`path` is what is graded, and `file` the same if the student named it."""
-        workspace = self.workspace
-        directions = workspace.directions(exercise, file, self.options)
-        report = shown_path(workspace.report_path(exercise.id))
-        record = self.grade(exercise, path, directions._replace(report=report))
-        workspace.write_report(record, directions)
-        if workspace.is_own_work(exercise, file):
-            workspace.note_progress(record)
-            workspace.note_file(exercise, path)
-        return record
-
     def grade(
         self,
         exercise: Exercise,
@@ -55,7 +43,7 @@ class Run:
         only: str = "",
         replay_file: str = "",
     ) -> Record:
-        """Grade and show, but keep nothing. Returns the record as reports may show it."""
+        """Grade and show. Returns the record as reports may show it."""
 
         @cache
         def terminal() -> "TerminalReport":
@@ -102,10 +90,8 @@ class Run:
             print_overview(records, Console())
             click.echo(f"{Label.REPORTS()} {shown_path(workspace.reports)}")
         self._write_junit(records)
-        for record in records:  # first, since a report names the next exercise to pass
-            workspace.note_progress(record)
-        for exercise, record in zip(paths, records, strict=True):
-            workspace.write_report(record, workspace.directions(exercise, options=self.options))
+        for record in reversed(records):  # since a report names the next exercise to pass
+            workspace.keep(record, options=self.options, for_staff=self.staff)
         return records
 
     def _for_reports(self, record: Record) -> Record:

@@ -108,17 +108,15 @@ class _Session:
 
         record = for_student(self._judge.grade(exercise, job, show_verdict))
         self._clear_once()
-        directions = self._workspace.directions(exercise, options=self._options)
         if record.all_passed:
             score = score_text(record)
             passed = Study.EXERCISE_PASSED(exercise=exercise.id, score=score, title=record.title)
             self.say(f"{passed}\n", "green")
             self._lines_above += 2
         else:
-            path = shown_path(self._workspace.report_path(exercise.id))
-            report.show(record, directions._replace(report=path, is_watched=True))
-        self._workspace.write_report(record, directions)
-        self._workspace.note_progress(record)
+            directions = self._workspace.directions(exercise, options=self._options)
+            report.show(record, directions._replace(is_watched=True))
+        self._workspace.keep(record, options=self._options)
         return record
 
     def _clear_once(self) -> None:

@@ -32,13 +32,7 @@ class Progress(msgspec.Struct):
     max_score: float
     passed: bool
     started: bool = True
-    format: int = 1
-
-
-class _LastFile(msgspec.Struct):
-    """What was graded last, where there is no working copy."""
-
-    path: str
+    file: str = ""  # what was graded, if the student named it
     format: int = 1
 
 
@@ -70,13 +64,6 @@ class Workspace:
     def working_copy(self, exercise: Exercise) -> Path | None:
         return copy_in_use(self._script(exercise), self.course.root)
 
-    def is_own_work(self, exercise: Exercise, file: Path | None) -> bool:
-        """Whether grading `file` says how far the student is, as only their own copy does."""
-        if file is None or not self.working_copy(exercise):
-            return True
-        script = self._script(exercise).resolve()
-        return file.resolve() in (script, script.with_suffix(".ipynb"), script.parent)
-
     def is_untouched(self, exercise: Exercise) -> bool:
         """Whether the working copy is still as it was handed out."""
         copy, receipt = self.working_copy(exercise), read_receipt(self.course.root)
@@ -86,13 +73,8 @@ class Workspace:
         """The working copy, or else the file that was graded last."""
         if copy := self.working_copy(exercise):
             return copy
-        last = _read(self._progress_file(f"{exercise.id}-file"), _LastFile)
-        return Path(last.path) if last and os.path.exists(last.path) else None
-
-    def note_file(self, exercise: Exercise, file: Path) -> None:
-        if not self.working_copy(exercise):
-            last = _LastFile(printable(str(file.absolute())))
-            write_file(self._progress_file(f"{exercise.id}-file"), msgspec.json.encode(last))
+        last = self.progress(exercise)
+        return Path(last.file) if last and os.path.exists(last.file) else None
 
     def feedback(self, exercise: Exercise) -> Feedback:
         """How far findings take the student in this exercise."""
@@ -108,7 +90,7 @@ class Workspace:
         answer = file or self.working_copy(exercise)
         upcoming = self.upcoming(after=exercise) if self.working_copy(exercise) else None
         next_task = ""
-        if upcoming and upcoming != exercise and self.is_own_work(exercise, file):
+        if upcoming and upcoming != exercise and self._is_own_work(exercise, file):
             next_task = command_line("show", upcoming.id, *course)
         return Directions(
             grade=command_line(*words),
@@ -116,6 +98,7 @@ class Workspace:
             task=command_line("show", exercise.id, *course),
             next_task=next_task,
             file=shown_path(answer) if answer else "",
+            report=shown_path(self.report_path(exercise)),
         )
 
     def progress(self, exercise: Exercise) -> Progress | None:
@@ -151,27 +134,40 @@ class Workspace:
         write_file(path, msgspec.json.encode(hints))
         return hints.shown
 
-    def keep(self, record: Record) -> Path:
-        """Write the working copy's report, note the progress, and return the report's path."""
-        directions = self.directions(self.course.exercise(record.exercise))
-        self.note_progress(record)
-        return self.write_report(for_student(record), directions)
-
-    def report_path(self, exercise_id: str) -> Path:
-        return self.reports / f"{exercise_id}.html"
-
-    def write_report(self, record: Record, directions: Directions) -> Path:
+    def keep(
+        self,
+        record: Record,
+        file: Path | None = None,
+        options: Sequence[str] = (),
+        for_staff: bool = False,
+    ) -> None:
+        """Write the report on `file` or the working copy, and note the student's progress."""
         from grader.report.html import render_report
 
-        path = self.report_path(record.exercise)
-        write_file(path, render_report(record, directions).encode())
-        return path
-
-    def note_progress(self, record: Record) -> None:
-        if record.score is None:
+        exercise = self.course.exercise(record.exercise)
+        shown = record if for_staff else for_student(record)
+        page = render_report(shown, self.directions(exercise, file, options))
+        write_file(self.report_path(exercise), page.encode())
+        if record.score is None or not self._is_own_work(exercise, file):
             return
-        progress = Progress(record.score, record.max_score, record.all_passed, has_started(record))
-        write_file(self._progress_file(record.exercise), msgspec.json.encode(progress))
+        progress = Progress(
+            record.score,
+            record.max_score,
+            passed=record.all_passed,
+            started=has_started(record),
+            file=shown_path(file) if file else "",
+        )
+        write_file(self._progress_file(exercise.id), msgspec.json.encode(progress))
+
+    def report_path(self, exercise: Exercise) -> Path:
+        return self.reports / f"{exercise.id}.html"
+
+    def _is_own_work(self, exercise: Exercise, file: Path | None) -> bool:
+        """Whether grading `file` says how far the student is, as only their own copy does."""
+        if file is None or not self.working_copy(exercise):
+            return True
+        script = self._script(exercise).resolve()
+        return file.resolve() in (script, script.with_suffix(".ipynb"), script.parent)
 
     def _may_earn_marks(self, exercise: Exercise) -> bool:
         course = self.course
