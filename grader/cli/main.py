@@ -30,6 +30,7 @@ _COMMANDS = {
     "hint": "grader.cli.reading:hint",
     "watch": "grader.cli.watching:watch",
     "new": "grader.cli.authoring:new",
+    "import": "grader.cli.importing:import_source",
     "release": "grader.cli.copying:release",
     "batch": "grader.cli.batch:batch",
     "adjust": "grader.cli.adjust:adjust",

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grader.core.errors import UsageError
-from grader.course.solution_marks import solution_lines
+from grader.course.solution_marks import has_solution_block
+from grader.source import magics
 
 # "question" and "settings" cells hold YAML. A "prompt" is where a student writes an answer.
 Role = Literal["given", "solution", "prompt", "test", "question", "settings"]
@@ -22,8 +23,6 @@ _OLD_FENCE = re.compile(r"(?ms)^[ \t]*```\w*\s*BEGIN (QUESTION|ASSIGNMENT)[ \t]*
 _OLD_TEST = re.compile(r"""(?i)\s*(\#+\s*(hidden\s*)?test\b|["']+\s*\#\s*begin\s*test\s*config)""")
 _OLD_SOLUTION = re.compile(r"(?im)^\W*(<strong>|\*\*)solution:?(</strong>|\*\*)")
 _ROLES: dict[str, Role] = {"prompt": "prompt", "solution": "solution", "tests": "test"}
-_MAGIC_LINE = re.compile(r"(?m)^([ \t]*)([%!?].*|[\w.]+\?\??)$")
-_PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
 
 
 @dataclass(frozen=True)
@@ -49,17 +48,26 @@ class Cell:
     @property
     def marked_python(self) -> str:
         """The same, with marks around all of it if nbgrader would clear the whole cell."""
-        if self.nbgrader.get("solution") and not solution_lines(self.text, self.place):
+        if self.nbgrader.get("solution") and not has_solution_block(self.text, self.place):
             return f"### BEGIN SOLUTION\n{self.python}\n### END SOLUTION"
         return self.python
 
 
 def _without_magics(text: str) -> str:
-    start = text.lstrip()
-    if start.startswith("%%") and start.split()[0] not in _PYTHON_CELL_MAGICS:
+    cell_magic = re.match(r"\s*%%(\w+)", text)
+    if cell_magic and cell_magic[1] not in magics.PYTHON_MAGICS:
         return re.sub(r"(?m)^", "# ", text)
     text = re.sub(r"(?m)^([ \t]*)%time +", r"\1", text)
-    return _MAGIC_LINE.sub(lambda m: f"{m[1]}pass  # {m[2]}" if m[1] else f"# {m[2]}", text)
+    lines = []
+    for line, translated in zip(text.split("\n"), magics.translate(text).split("\n"), strict=False):
+        indent = line[: len(line) - len(line.lstrip())]
+        if line == translated:
+            lines.append(line)
+        elif indent and translated:
+            lines.append(f"{indent}pass  # {line.strip()}")
+        else:
+            lines.append(f"# {line}")
+    return "\n".join(lines)
 
 
 def read_cells(path: Path) -> list[Cell]:

@@ -6,7 +6,7 @@ from importlib.util import decode_source
 from grader.core.errors import UsageError
 from grader.course.exercise import Exercise
 from grader.course.master_notebook import read_cells
-from grader.course.solution_marks import bound_names, cleared, outline, solution_lines
+from grader.course.solution_marks import bound_names, cleared, lines_of, outline, solution_lines
 
 
 def reference_source(exercise: Exercise) -> str:
@@ -48,7 +48,8 @@ def cleared_reference(exercise: Exercise) -> str:
     forgotten = exercise.signatures.keys() - _names(marked) - given_names(exercise)
     for node in reversed(statements):
         if forgotten.intersection(bound_names(node)):
-            lines[min(_lines(node)) - 1 : node.end_lineno] = [outline([node], forgotten)]
+            blank = outline([node], forgotten, documented=True)
+            lines[min(lines_of(node)) - 1 : node.end_lineno] = [blank]
     return cleared("\n".join(lines), _place(exercise), exercise.signatures)
 
 
@@ -66,7 +67,7 @@ def _marked_statements(exercise: Exercise) -> tuple[list[ast.stmt], list[ast.stm
     source = reference_source(exercise) if exercise.reference.is_file() else ""
     marked = solution_lines(source, _place(exercise))
     statements = _statements(source, _place(exercise))
-    return statements, [node for node in statements if _lines(node) & marked]
+    return statements, [node for node in statements if lines_of(node) & marked]
 
 
 def _statements(source: str | bytes, place: str) -> list[ast.stmt]:
@@ -78,11 +79,6 @@ def _statements(source: str | bytes, place: str) -> list[ast.stmt]:
 
 def _names(statements: list[ast.stmt]) -> set[str]:
     return {name for node in statements for name in bound_names(node)}
-
-
-def _lines(node: ast.stmt) -> set[int]:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    return set(range(first, (node.end_lineno or first) + 1))
 
 
 def _place(exercise: Exercise) -> str:

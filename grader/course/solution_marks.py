@@ -59,6 +59,16 @@ def solution_lines(text: str, place: str) -> set[int]:
     return {index + 1 for index in marked}
 
 
+def has_solution_block(text: str, place: str) -> bool:
+    return any(region.kind == "solution" for region in regions(text, place))
+
+
+def lines_of(node: ast.stmt) -> set[int]:
+    """The lines of a statement, with its decorators, counted from 1."""
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return set(range(first, (node.end_lineno or first) + 1))
+
+
 def without_regions(text: str, place: str, kinds: Collection[str], answer: str = "") -> str:
     """`text` without the blocks of these kinds. `answer` takes the place of a solution."""
     lines = text.split("\n")
@@ -111,29 +121,33 @@ def _holds(function: _Function, region: Region, indent: str) -> bool:
     return starts_above and reaches_it and function.col_offset < max(len(indent), 1)
 
 
-def outline(statements: list[ast.stmt], required: Collection[str]) -> str:
-    """The required names among these statements, each with nothing written yet."""
+def outline(statements: list[ast.stmt], required: Collection[str], documented: bool = False) -> str:
+    """The required names among these statements, each with nothing written yet.
+
+    Without `documented` they lose their docstrings, which inside a solution may explain it.
+    """
     pieces: dict[str, str] = {}
     for node in statements:
         for name in filter(required.__contains__, bound_names(node)):
             is_definition = isinstance(node, _Function | ast.ClassDef)
-            pieces[name] = _blank(node) if is_definition else f"{name} = ..."
+            pieces[name] = _blank(node, documented) if is_definition else f"{name} = ..."
     return "\n\n\n".join(pieces.values()) or HERE
 
 
-def _blank(node: ast.stmt, indent: str = "") -> str:
-    """A definition with its decorators, signature and docstring, and a class's public methods."""
+def _blank(node: ast.stmt, documented: bool, indent: str = "") -> str:
+    """A definition with its decorators and its signature, and a class's public methods."""
     assert isinstance(node, _Function | ast.ClassDef)
     header = type(node)(**{**vars(node), "body": [ast.Pass()]})
     lines = [indent + line for line in ast.unparse(header).strip().split("\n")[:-1]]
     inner = indent + "    "
-    if docstring := ast.get_docstring(node, clean=False):
+    docstring = ast.get_docstring(node, clean=False)
+    if docstring and documented:
         lines.append(inner + quoted(docstring))
     methods = [part for part in node.body if _is_public_method(part)]
     if isinstance(node, _Function):
         lines.append(f"{inner}raise NotImplementedError")
     elif methods:
-        lines.append("\n\n".join(_blank(method, inner) for method in methods))
+        lines.append("\n\n".join(_blank(method, documented, inner) for method in methods))
     else:
         lines.append(f"{inner}{HERE}\n{inner}...")
     return "\n".join(lines)

@@ -1,9 +1,13 @@
 """A stub is made from a reference's marks, and holds nothing of the solution."""
 
+import nbformat
 import pytest
+from click.testing import CliRunner
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from grader.authoring.release.leaks import find_copies
 from grader.authoring.scaffold import add_exercise
+from grader.cli.main import main
 from grader.core.errors import UsageError
 from grader.course.course import load_course
 from grader.course.reference import stub_source
@@ -81,3 +85,25 @@ def test_a_marked_block_is_found_elsewhere_but_its_scaffold_may_be_shown(exercis
     assert list(find_copies(load_course(root), files, root)) == [
         f"{root / 'notes.md'} holds a marked block of solutions/lab-2/lab-2.py."
     ]
+
+
+def test_a_notebook_reference_is_proved_and_released_without_its_solution(
+    exercise, tmp_path_factory
+):
+    def cell(source, **marks):
+        return new_code_cell(source, metadata={"nbgrader": marks})
+
+    cells = [
+        new_code_cell("%matplotlib inline\nimport torch"),
+        new_markdown_cell("The secret is the axis."),
+        cell("def center(x):\n    secret = x.mean(dim=0)\n    return x - secret", solution=True),
+        cell("assert center(torch.ones(2, 1)).sum() == 0, 'secret'", grade=True, points=1),
+    ]
+    exercise.reference.unlink()
+    nbformat.write(new_notebook(cells=cells), exercise.solution_folder / "lab-2.ipynb")
+    course, target = ["--course", str(exercise.course_root), "-j1"], tmp_path_factory.mktemp("out")
+    for command in (["validate"], ["release", str(target), "--notebooks"]):
+        done = CliRunner().invoke(main, [*command, *course])
+        assert done.exit_code == 0, done.output
+    assert "def center(x):" in (target / "exercises/lab-2/lab-2.py").read_text()
+    assert not [path for path in target.rglob("*.*") if b"secret" in path.read_bytes()]

@@ -13,7 +13,7 @@ from grader.course.exercise import Exercise
 
 EXAMPLE = ROOT / "examples/softmax-course"
 COMPARISON = "assert_close(student.center(x), reference.center(x))"
-UNSENDABLE = "student.center(torch.nn.ReLU())  # here"
+UNSENDABLE = "student.center(__import__('threading').Lock())  # here"
 CLOSURE = "student.run(lambda code: code.center(x))  # here"
 # The file, what is replaced in it, and what the author is told. "# here" marks the line.
 ERRORS = {
@@ -37,7 +37,7 @@ ERRORS = {
     ),
     "a syntax error": ("hidden_checks", COMPARISON, "def (  # here", "SyntaxError"),
     "a failing import": ("public_checks", "import pytest", "import nothing  # here", "'nothing'"),
-    "a value that cannot go": ("hidden_checks", COMPARISON, UNSENDABLE, "ReLU is not plain data"),
+    "a value that cannot go": ("hidden_checks", COMPARISON, UNSENDABLE, "cannot be sent to the worker"),
     "an experiment that closes over data": ("public_checks", COMPARISON, CLOSURE, "uses `x`"),
     "an unknown name": ("public_checks", COMPARISON, "student.centre(x)  # here", "`centre`"),
     "a reference that raises": ("reference", "(dim=0)", "(dim=0)[99]  # here", "IndexError"),
@@ -132,7 +132,7 @@ def test_the_example_course_is_valid_and_works_once_released(run, tmp_path):
     assert run("release", tmp_path, cwd=EXAMPLE).exit_code == 0
     assert {path.name for path in tmp_path.rglob("*.csv")} == {"iris_train.csv", "iris_test.csv"}
     done = run("ex01", load_course(EXAMPLE).exercise("ex01").reference, cwd=tmp_path)
-    assert "8 / 8  The public checks passed" in done.output
+    assert "8 / 8" in done.output and "The public checks passed" in done.output
 
 
 def test_the_guide_quotes_the_example_courses_as_they_are():

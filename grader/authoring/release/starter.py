@@ -19,13 +19,21 @@ what you have run, so run a cell again after each change. It needs torch-grader 
 
 
 def starter_notebook(exercise: Exercise) -> bytes:
-    v4: Any = nbformat.v4
+    stub = decode_source(stub_source(exercise) or b"")
     cells = [
-        v4.new_markdown_cell(exercise.task.read_text("utf-8-sig", "replace").strip()),
-        v4.new_markdown_cell(_HOW.format(stub=exercise.stub.name)),
-        *map(v4.new_code_cell, _pieces(decode_source(stub_source(exercise) or b""))),
-        v4.new_code_cell(f'from grader import check\n\ncheck("{exercise.id}")'),
+        ("markdown", exercise.task.read_text("utf-8-sig", "replace").strip()),
+        ("markdown", _HOW.format(stub=exercise.stub.name)),
+        *(("code", piece) for piece in _pieces(stub)),
     ]
+    return notebook_of(cells, exercise.id)
+
+
+def notebook_of(texts: list[tuple[str, str]], id: str) -> bytes:
+    """These cells, each a kind and a text, and then one that checks the answer."""
+    v4: Any = nbformat.v4
+    makers = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
+    checking = ("code", f'from grader import check\n\ncheck("{id}")')
+    cells = [makers[kind](text) for kind, text in [*texts, checking]]
     for number, cell in enumerate(cells, 1):
         cell.id = f"cell-{number}"  # not random, so that an untouched starter is recognised
     notebook = v4.new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})

@@ -1,0 +1,1 @@
+"""Makes an exercise of an assignment that was written for another grader."""

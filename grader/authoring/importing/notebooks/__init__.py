@@ -1,0 +1,1 @@
+"""Reads the notebooks of nbgrader and Otter Assign."""

@@ -1,0 +1,1 @@
+"""Reads a solution with its pytest or unittest tests."""

@@ -1,0 +1,1 @@
+"""Writes an assignment as the files of an exercise."""
