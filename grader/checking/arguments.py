@@ -73,14 +73,14 @@ class Arguments:
     def _is_shared(self, item: object) -> bool:
         if self._table.name_of(item):
             return True
-        if isinstance(item, Tensor) and not item.is_leaf:
+        if self._sharing is Sharing.NOTHING or (isinstance(item, Tensor) and not item.is_leaf):
             return False
         if self._sharing is Sharing.EVERYTHING:
             is_own_container = isinstance(item, list | dict) and any(item is x for x in self._own)
             return is_own_container or isinstance(item, ARRAYS)
         if self._sharing is Sharing.LEARNABLE:
             return isinstance(item, Tensor) and item.requires_grad
-        return self._sharing is Sharing.PARAMETERS and isinstance(item, torch.nn.Parameter)
+        return isinstance(item, torch.nn.Parameter)
 
     def _describe(self, item: object) -> Shared:
         name = self._table.name_of(item)

@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,9 @@ _MAX_TRUSTED_BYTES = 2 << 30
 _DTYPE_NAMES = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
 _NUMPY_DTYPES = {name: np.dtype(name) for name in _DTYPE_NAMES.split()}
 _TORCH_DTYPES = {f"torch.{name}": getattr(torch, name) for name in [*_NUMPY_DTYPES, "bfloat16"]}
+_DTYPE_TEXTS = {dtype: name for name, dtype in _TORCH_DTYPES.items()}
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_BUILTIN_CONTAINERS = (list, tuple, dict, set, frozenset)
 _DEVICES = ("cpu", "cuda", "mps")
 
 
@@ -91,7 +92,7 @@ def type_name_of(item: object) -> str:
 def is_plain_tensor(item: object) -> bool:
     return (
         isinstance(item, torch.Tensor)
-        and str(item.dtype) in _TORCH_DTYPES
+        and item.dtype in _DTYPE_TEXTS
         and item.layout == torch.strided
         and not (item.is_meta or item.is_nested)
     )
@@ -124,33 +125,41 @@ class _Encoder:
             raise TooLarge("the result has too many parts, or is nested too deeply")
         if item is None or type(item) in (float, bool, bytes):
             return item
-        if isinstance(item, np.generic) and item.dtype.name in _NUMPY_DTYPES:
-            return self.encode(item.item(), refer, depth)
         if isinstance(item, str):
             return item.encode(errors="replace").decode()
         if isinstance(item, int) and abs(item) < 2**63:
             return int(item)
-        if isinstance(item, float):
-            return float(item)
+        if isinstance(item, _BUILTIN_CONTAINERS):
+            encode = self._container
+        elif is_plain_tensor(item) or _is_plain_array(item):
+            encode = self._array
+        elif isinstance(item, Mapping):  # late, since it is the slowest test
+            encode = self._container
+        else:
+            return self._other(item, refer, depth)
+        if refer and (shared := refer(item, True)):
+            return self._other(shared, None, depth)
+        return encode(item, refer, depth + 1)
+
+    def _other(self, item: Any, refer: Refer | None, depth: int) -> Any:
         if isinstance(item, Shared):
             return ["shared", item.kind, item.name, self.encode(item.state, item.refer, depth + 1)]
-        is_array = is_plain_tensor(item) or _is_plain_array(item)
-        is_data = is_array or isinstance(item, list | tuple | set | frozenset | Mapping)
-        if not is_data and (node := _constant(item)):
+        if isinstance(item, np.generic) and item.dtype.name in _NUMPY_DTYPES:
+            return self.encode(item.item(), refer, depth)
+        if node := _constant(item):
             return node
-        if refer and (shared := refer(item, is_data)):
-            return self.encode(shared, None, depth)
-        if not is_data:
-            return ["opaque", type_name_of(item)]
-        return self._array(item) if is_array else self._container(item, refer, depth + 1)
+        if isinstance(item, float):
+            return float(item)
+        if refer and (shared := refer(item, False)):
+            return self._other(shared, None, depth)
+        return ["opaque", type_name_of(item)]
 
     def _container(self, item: Any, refer: Refer | None, depth: int) -> Any:
         if isinstance(item, list):
             return ["list", [self.encode(part, refer, depth) for part in item]]
         if isinstance(item, tuple):
             parts = [self.encode(part, refer, depth) for part in item]
-            # The second is for those of torch, such as what `max` returns.
-            fields = getattr(item, "_fields", None) or getattr(item, "__match_args__", None)
+            fields = getattr(item, "__match_args__", None)
             return ["tuple", parts, list(map(str, fields))] if fields else ["tuple", parts]
         if isinstance(item, set | frozenset):
             kind = "set" if isinstance(item, set) else "frozenset"
@@ -158,7 +167,7 @@ class _Encoder:
             return [kind, [self.encode(part, refer, depth) for part in in_order]]
         return ["dict", [self.encode(part, refer, depth) for pair in item.items() for part in pair]]
 
-    def _array(self, item: Any) -> Any:
+    def _array(self, item: Any, refer: Refer | None, depth: int) -> Any:
         offset = self._array_bytes
         self._array_bytes += math.prod(item.shape) * item.dtype.itemsize
         if self._array_bytes > self._max_arrays:
@@ -171,7 +180,7 @@ class _Encoder:
             plain = plain.view(torch.int16)
         self._store(plain.numpy(force=True))
         details = [item.requires_grad, item.device.type]
-        return ["tensor", str(item.dtype), list(item.shape), offset, *details]
+        return ["tensor", _DTYPE_TEXTS[item.dtype], list(item.shape), offset, *details]
 
     def _store(self, array: np.ndarray[Any, Any]) -> None:
         """Without a copy, since it may be a whole data set."""
@@ -254,12 +263,10 @@ class _Decoder:
 
     def _tensor(self, dtype: Any, shape: list[Any], offset: int, origin: str) -> torch.Tensor:
         data = self._take(shape, dtype.itemsize, offset)
-        if data:
-            with warnings.catch_warnings(action="ignore"):  # of read-only memory, which is copied
-                values = torch.frombuffer(data, dtype=dtype)
-        else:
-            values = torch.empty(0, dtype=dtype)
-        tensor = values.view(shape).clone()  # with memory of its own, which can be resized
+        tensor = torch.empty(0 if data else shape, dtype=dtype, device="cpu")
+        if data:  # one copy, into memory of its own which can be resized
+            storage = torch.UntypedStorage.from_buffer(data, dtype=torch.uint8)
+            tensor.set_(storage, 0, shape)
         if self._device is None:
             vars(tensor)["origin"] = origin[:20]
             return tensor
