@@ -64,6 +64,8 @@ class Arguments:
     def _refer(self, item: object, is_data: bool) -> Shared | None:
         if not is_data:
             return self._not_data(item)
+        if isinstance(item, tuple):  # the usual case, and never shared
+            return None
         shared = self._describe(item) if self._is_shared(item) else None
         if self._keeps_graph and isinstance(item, Tensor) and item.requires_grad:
             self.inputs.append(item)

@@ -149,7 +149,8 @@ class ChecksPlugin:
             return (yield)
         request.addfinalizer(lambda: attempt.end_fixture(name))
         # Each file has its own inputs, so that public checks tell nothing about hidden ones.
-        scope = request.node.name if fixturedef.scope in ("module", "class") else ""
+        is_local = fixturedef.scope in ("module", "class")
+        scope = request.node.name if is_local else fixturedef.func.__module__
         with attempt.in_fixture(name, f"{scope}::{name}[{request.param_index}]"):
             return (yield)
 
@@ -166,27 +167,31 @@ class ChecksPlugin:
         if _CHECK not in item.stash:
             return None
         error = _error_of(item, call)
-        if error is None and call.when != "call":
-            return None
-        attempt = self._current()
-        earlier_fault = attempt.fault
-        outcome = attempt.end(item.stash[_CHECK], error)
-        # Made here, as pytest's own report would hold frames of the grader and take long to build.
         verdict: Any = "passed"
         text: Any = None
-        if attempt.fault and attempt.fault is not earlier_fault:
-            verdict, text = "failed", str(Pytest.NOT_GRADED(reason=attempt.fault.message))
-        elif outcome.failure and outcome.status in ("blocked", "skipped"):
-            verdict = "skipped"
-            text = (str(item.path), (item.location[1] or 0) + 1, str(outcome.failure))
-        elif outcome.failure:
-            verdict = "failed"
-            text = str(outcome.failure) if self._is_quiet else _details(attempt, outcome)
-        keywords: Any = dict.fromkeys(item.keywords, 1)
+        if error or call.when == "call":
+            verdict, text = self._conclude(item, error)
+        elif not self._is_quiet:
+            return None
+        # Made here, as pytest's own report would hold frames of the grader and take long to build.
+        keywords: Any = {} if self._is_quiet else dict.fromkeys(item.keywords, 1)
         phase: Any = call.when
         return pytest.TestReport(
             item.nodeid, item.location, keywords, verdict, text, phase, duration=call.duration
         )
+
+    def _conclude(self, item: pytest.Item, error: BaseException | None) -> tuple[str, object]:
+        """End the check. Gives the verdict and the text for pytest's report."""
+        attempt = self._current()
+        earlier_fault = attempt.fault
+        outcome = attempt.end(item.stash[_CHECK], error)
+        if attempt.fault and attempt.fault is not earlier_fault:
+            return "failed", str(Pytest.NOT_GRADED(reason=attempt.fault.message))
+        if outcome.failure is None:
+            return "passed", None
+        if outcome.status in ("blocked", "skipped"):
+            return "skipped", (str(item.path), (item.location[1] or 0) + 1, str(outcome.failure))
+        return "failed", "" if self._is_quiet else _details(attempt, outcome)
 
 
 def _error_of(item: pytest.Item, call: pytest.CallInfo[None]) -> BaseException | None:

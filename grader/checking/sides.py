@@ -12,6 +12,7 @@ from grader.checking import explain
 from grader.checking.answer_key.questions import Request
 from grader.checking.answer_key.solution import ReferenceRaised
 from grader.checking.conversation import Conversation, Use
+from grader.checking.endless import EndlessLoops
 from grader.checking.exceptions import as_raised
 from grader.checking.forbidden import find_forbidden
 from grader.checking.handles import Handle
@@ -53,6 +54,8 @@ class StudentSide(Conversation):
         super().__init__(attempt)
         self._worker: Worker | None = None  # the one that holds the objects
         self._iterations: dict[str | None, _Spent] = defaultdict(_Spent)
+        self._limits = attempt.solution.exercise.manifest.limits
+        self._endless = EndlessLoops(attempt.program, self._limits.cpu_seconds)
 
     @property
     def has_lost_its_worker(self) -> bool:
@@ -80,13 +83,17 @@ class StudentSide(Conversation):
         log, running = self._attempt.log, self._attempt.running
         if use.tried or not use.operation:
             log.request = request
+        request.call.terms.cpu_seconds = self._endless.limit_for(use.names)
         try:
             reply, value = self._call(request, use)
         except Stopped as stop:
+            if stop.ending == "cpu":
+                self._endless.note_timeout(use.names)
             log.request = request
             raise explain.from_stop(stop) from None
         finally:
             self._worker = running.worker
+        self._endless.note_return(use.names)
         log.note_output(reply.output)
         exercise = self._attempt.solution.exercise
         if use.notes_names:
@@ -117,7 +124,7 @@ class StudentSide(Conversation):
         return reply, value
 
     def _stop_beyond_limits(self, spent: _Spent) -> None:
-        limits = self._attempt.solution.exercise.manifest.limits
+        limits = self._limits
         if spent.cpu_seconds > limits.cpu_seconds:
             raise Stopped("cpu", Stopping.CPU(seconds=limits.cpu_seconds))
         if spent.bytes > limits.memory_mb << 20:

@@ -43,13 +43,17 @@ class Watchdog:
         self.cpu_seconds_used = 0.0  # as of the last poll
         self.start_call()
 
-    def start_call(self, cpu_seconds: float | None = None) -> None:
-        """Start the clocks, with the exercise's limit unless a shorter one is given."""
+    def start_call(self, cpu_seconds: float | None = None, *, is_patient: bool = False) -> None:
+        """Start the clocks, with the exercise's limit unless a shorter one is given.
+
+        If it `is_patient`, the wall clock keeps the exercise's limit all the same.
+        """
         now = time.monotonic()
         self._call_limits = replace(
             self._limits, cpu_seconds=cpu_seconds or self._limits.cpu_seconds
         )
-        self._deadline = now + self._call_limits.wall_seconds
+        self._wall_seconds = (self._limits if is_patient else self._call_limits).wall_seconds
+        self._deadline = now + self._wall_seconds
         self._next_poll = now + POLL_SECONDS
         # Read at the first poll: most calls are over by then, and cost no look at the process.
         self._cpu_deadline: float | None = None
@@ -83,7 +87,7 @@ class Watchdog:
         if cpu > self._cpu_deadline:
             raise Stopped("cpu", Stopping.CPU(seconds=limits.cpu_seconds))
         if now > self._deadline:
-            raise Stopped("wall", Stopping.WALL(seconds=limits.wall_seconds))
+            raise Stopped("wall", Stopping.WALL(seconds=self._wall_seconds))
         if now >= self._next_disk_poll:
             self._next_disk_poll = now + _DISK_POLL_SECONDS
             if self._disk_is_over_limit():

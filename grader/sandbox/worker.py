@@ -202,7 +202,8 @@ class Worker:
         watchdog = self._watchdog_now()
         with self._stopping_on_failure():
             if request:
-                watchdog.start_call()
+                seconds = request.terms.cpu_seconds if isinstance(request, Call) else None
+                watchdog.start_call(seconds, is_patient=True)
                 self._channel.send(msgspec.msgpack.encode(request))
             return decode(self._channel.receive(MAX_REPLY_BYTES))
 

@@ -106,6 +106,7 @@ class Terms(Struct, omit_defaults=True):
     continues: bool = False  # from the last call, with no new seed
     grad_enabled: bool | None = None
     random_state: bytes = b""
+    cpu_seconds: float | None = None  # if the judge gives it less than the exercise does
     notes_names: bool = False  # the reply is to say which required names were taken
 
 

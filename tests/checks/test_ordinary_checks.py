@@ -178,3 +178,17 @@ def test_plain_pytest(copy, tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", f"--grader-submission={tmp_path}/lab-2.py"]
     done = subprocess.run(command, cwd=copy, capture_output=True, text=True)
     assert "1 failed, 19 passed" in done.stdout and "Mistake summed" in done.stdout, done.stdout
+
+
+def test_an_endless_loop_costs_the_whole_limit_once(full):
+    record = full.grade(job(SQUARE, f"    while True: pass\n{SQUARE}"))
+    stopped = [check.message for check in record.checks if check.status == "timeout"]
+    limits = [message.parameters["what"].parameters["seconds"] for message in stopped]
+    assert limits[0] == 1 and set(limits[1:]) == {0.5}
+
+
+def test_a_loop_that_has_come_back_before_keeps_its_time(full):
+    loop = "    while repr(x) in ('3', '4'): pass\n"
+    failed = not_passed(full.grade(job(SQUARE, loop + SQUARE)))
+    limits = [check.message.parameters["what"].parameters["seconds"] for check in failed.values()]
+    assert limits == [1, 1]
