@@ -266,7 +266,7 @@ class _Decoder:
         tensor = torch.empty(0 if data else shape, dtype=dtype, device="cpu")
         if data:  # one copy, into memory of its own which can be resized
             storage = torch.UntypedStorage.from_buffer(data, dtype=torch.uint8)
-            tensor.set_(storage, 0, shape)
+            tensor.set_(storage, 0, shape)  # type: ignore[call-overload]  # the stride is optional
         if self._device is None:
             vars(tensor)["origin"] = origin[:20]
             return tensor
