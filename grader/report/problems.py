@@ -82,7 +82,11 @@ class Problem:
 def problems_of(record: Record) -> list[Problem]:
     """Findings come first, then named mistakes without a line, then what nothing explains."""
     mistakes = {mistake.id: mistake for mistake in distinct_mistakes(record)}
-    problems = [Problem(f, mistakes.pop(f.mistake or "", None)) for f in record.findings]
+    name_by_check = {check.id: check.mistake for check in record.checks}
+    problems = []
+    for finding in record.findings:
+        name = finding.mistake or name_by_check.get(finding.check) or ""
+        problems.append(Problem(finding, mistakes.pop(name, None)))
     problems += [Problem(mistake=mistake) for mistake in mistakes.values()]
     failures = [check for check in record.checks if check.status in FAILURES]
     # The check that a finding names leads its problem.

@@ -19,14 +19,13 @@ _MAX_NOTES = 3
 def write_short(
     screen: Screen, record: Record, problems: list[Problem], room: Room, directions: Directions
 ) -> None:
-    screen.gap()
+    if room.gaps >= 1:
+        screen.gap()
     _write_standing(screen, record)
-    screen.gap()
     told = 0
     if problems:
         parts.write_cause(screen, problems[0], record, room.context)
-        if room.gaps >= 1:
-            screen.gap()
+        screen.gap()
         told += parts.write_failure(screen, problems[0], room, directions)
     for problem in problems[1:_MAX_PROBLEMS]:
         screen.gap()
@@ -68,10 +67,12 @@ def _write_standing(screen: Screen, record: Record) -> None:
     """Why the record has no score, or no final one."""
     if reason := summary.reason(record):
         screen.write_indented(screen.prose(shorten(reason, 20, 2000)))
+        screen.gap()
     if record.holds:
         reasons = [Report.HELD(), *dict.fromkeys(hold.message for hold in record.holds)]
         lead = screen.plain(f"{Label.HELD()} ", "bold yellow")
         screen.write(screen.prose(shorten(" ".join(reasons), 6, 600)), lead)
+        screen.gap()
 
 
 def _write_first_output(screen: Screen, record: Record, max_lines: int) -> None:

@@ -26,7 +26,7 @@ class Room(NamedTuple):
     value: int  # for each of expected and got
     printed: int
     variations: int  # how many other ways of failing are told
-    gaps: int = 2  # the blank lines after the cause, and before the commands
+    gaps: int = 2  # the blank lines after the verdict, and before the commands
 
 
 # From the most generous down. A report takes the first that fits the screen.

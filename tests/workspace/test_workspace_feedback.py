@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT, mistaken_source, reference_source
@@ -16,10 +17,23 @@ from grader.student.workspace import Workspace
 STUB = "exercises/ex03_batched_training/ex03.py"
 
 
+@pytest.fixture(scope="module")
+def shared_judge(pristine_pool):
+    """A real judge that starts once, and searches each answer once."""
+    records = {}
+
+    def grade(job, on_verdict):
+        if repr(job) not in records:
+            records[repr(job)] = pristine_pool.grade(job, on_verdict)
+        return records[repr(job)]
+
+    return SimpleNamespace(grade=grade)
+
+
 @pytest.fixture
-def say(run, workspace, pristine_pool, monkeypatch):
-    """What a command prints in the workspace. All share one judge, which spares them its start."""
-    monkeypatch.setattr(grading, "_judges", lambda *_: nullcontext(pristine_pool))
+def say(run, workspace, shared_judge, monkeypatch):
+    """What a command prints in the workspace."""
+    monkeypatch.setattr(grading, "_judges", lambda *_: nullcontext(shared_judge))
 
     def say(*arguments, cwd=workspace):
         done = run(*arguments, cwd=cwd)
@@ -128,3 +142,37 @@ def test_the_built_in_course_is_for_practice_and_a_handout_may_be_for_marks(work
 def test_no_fix_is_shown_until_every_deadline_has_passed(course, policy, expected):
     add_to_course(course, f"policy: {policy}\n")
     assert level(course) == expected
+
+
+SLIP = reference_source("ex03").replace("x @ weight + bias", "x @ weight - bias")
+FIXED = "weight + bias"
+
+
+def test_hints_give_the_line_then_the_kind_of_change_then_the_fix(say, workspace):
+    add_to_course(workspace, "feedback: fix\n")
+    (workspace / STUB).write_text(SLIP)
+    line, kind, fix = (say("hint") for _ in range(3))
+    assert re.search(r"> 8 \| +return x @ weight - bias", line)
+    assert "operator" not in line
+    assert "operator" in kind and FIXED not in kind
+    assert re.search(r"\+ +\| +return x @ weight \+ bias\n", fix)
+    assert "That was the last hint" in fix
+
+
+@pytest.mark.parametrize(
+    ("setting", "gives_kind", "gives_fix"),
+    [("feedback: line", False, False), ("", True, False), ("feedback: fix", True, True)],
+)
+def test_only_hints_and_json_go_past_the_line_and_no_further_than_the_course_allows(
+    say, workspace, setting, gives_kind, gives_fix
+):
+    add_to_course(workspace, setting)
+    (workspace / STUB).write_text(SLIP)
+    hints = [say("hint") for _ in range(3)]
+    for text in (hints[-1], say("ex03", "--json")):
+        assert ("operator is wrong" in text, FIXED in text) == (gives_kind, gives_fix)
+    shown = say("ex03", "-v", "--junit", "reports/junit.xml")
+    kept = [path.read_text() for path in (workspace / "reports").rglob("*.*") if path.is_file()]
+    assert len(kept) == 4
+    for text in (shown, *kept):
+        assert "operator is wrong" not in text and FIXED not in text
