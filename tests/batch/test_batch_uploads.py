@@ -257,3 +257,95 @@ def test_two_hand_ins_that_only_the_sheet_shows_to_be_one_students(add, out):
     add({"Al Able/ex03.py": scoring(9), "Cy Cole/ex03.py": scoring(1)})
     assert "one row for several hand-ins" in export("canvas", BLANK, out).output
     assert uploaded(out, "canvas") == CANVAS.format(",", ",5.00", ",1.00")
+
+
+def test_a_group_is_no_participant_who_shares_its_number_and_a_word(add, out):
+    members = [("Al Able", "Able and Cole"), ("Bo Cole", "Able and Cole")]
+    members += [("Cy Cole", "Team Blue"), ("Di Dunn", "Team Blue")]
+    add({"Able and Cole_3_assignsubmission_file/ex03.py": scoring(8)})
+    export("moodle", worksheet(members=members), out)
+    assert uploaded(out, "moodle") == worksheet(["8.00", "8.00", "", ""], members=members)
+
+
+@pytest.mark.parametrize("is_roster", [True, False])
+def test_moodle_groups_with_anonymous_marking(add, out, is_roster):
+    rows = (f"Participant {n},-,{group},{{}},10.00\n" for n, (_, group) in enumerate(MEMBERS, 1))
+    sheet = "Identifier,Status,Group,Grade,Maximum Grade\n" + "".join(rows)
+    blank = sheet.format("", "", "", "")
+    add(TEAMS, blank if is_roster else None)
+    export("moodle", blank, out)
+    assert uploaded(out, "moodle") == sheet.format("10.00", "10.00", "4.00", "")
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace(",10.00\n", ",10\n"),
+        lambda text: text.replace(",10.00\n", ",\n", 1),
+        lambda text: text.replace("Participant ", "Peserta "),
+    ],
+)
+def test_groups_in_a_worksheet_that_a_spreadsheet_has_saved_again(add, out, resave):
+    add(TEAMS)
+    export("moodle", resave(worksheet(column="Note")), out, "--column", "Note")
+    assert uploaded(out, "moodle") == resave(worksheet(["10.00", "10.00", "4.00", ""], "Note"))
+
+
+def test_a_worksheet_whose_columns_cannot_be_told_is_refused(add, out):
+    add(TEAMS)
+    result = export("moodle", worksheet(column="Note") + "Moyenne\n", out, "--column", "Note")
+    assert (result.exit_code, "as Moodle wrote it" in result.output) == (2, True)
+
+
+def test_no_grade_for_someone_whom_the_worksheet_has_in_another_group(add, out):
+    add(TEAMS, worksheet())
+    members = [MEMBERS[0], ("Bo Best", "Team Grey"), MEMBERS[2], ("Di Dunn", "Team Red")]
+    said = export("moodle", worksheet(members=members), out, "--zero-missing").output
+    assert uploaded(out, "moodle") == worksheet(["10.00", "", "4.00", ""], members=members)
+    assert "another group" in said
+    add(TEAMS, worksheet(members=members))
+    export("moodle", worksheet(members=members), out, "--zero-missing")
+    expected = worksheet(["10.00", "0.00", "4.00", "10.00"], members=members)
+    assert uploaded(out, "moodle") == expected
+
+
+def test_no_zero_while_the_roster_lacks_one_of_the_groups(add, out):
+    roster = 'id,name,group\n1,"Able, Al",Team Red\n2,"Best, Bo",\n3,"Cole, Cy",\n'
+    add({"teamred_1_5_ex03.py": scoring(8), "teamblue_2_6_ex03.py": scoring(5)}, roster)
+    assert "teamblue may be a group" in export("canvas", BLANK, out, "--zero-missing").output
+    assert uploaded(out, "canvas") == CANVAS.format(",8.00", ",5.00", ",")
+    command("adjust", "2", "--out", out, "--score", "5", "--reason", "A group of one")
+    export("canvas", BLANK, out, "--zero-missing")
+    assert uploaded(out, "canvas") == CANVAS.format(",8.00", ",5.00", ",0.00")
+
+
+def test_a_senders_adjustment_for_their_own_work_does_not_spread_to_the_group(add, out):
+    add({"teamred_1_5_ex03.py": scoring(8)}, BLANK)
+    add({"ableal_1_6_ex01.py": scoring(2, EX01), "bestbo_2_7_ex01.py": scoring(3, EX01)})
+    command("adjust", "1", "ex01", "--out", out, "--score", "10", "--reason", "Appeal")
+    command("adjust", "1", "ex03", "--out", out, "--score", "9", "--reason", "Appeal")
+    roster = 'id,name,group\n1,"Able, Al",Team Red\n2,"Best, Bo",Team Red\n'
+    add({"teamred_1_5_ex03.py": scoring(8)}, roster)
+    assert (finals(out, "ex01"), finals(out)) == ({"1": 10, "2": 3}, {"1": 9, "2": 9})
+
+
+@pytest.mark.parametrize(
+    ("extension", "cell"),
+    [
+        ("cy@example.edu: 2226-01-01", ""),
+        ("cy@example.edu: 2026-01-02", "0.00"),
+        ("3: {ex03: 2226-01-01}", ""),
+    ],
+)
+def test_no_zero_while_an_extension_may_be_theirs(early, out, course, extension, cell):
+    deadline = "policy:\n  time_zone: UTC\n  deadline: {ex01: 2026-01-01}\n"
+    set_policy(course, f"{deadline}  extensions: {{{extension}}}")
+    export("canvas", BLANK, out, "--zero-missing", "--exercise", "ex03")
+    assert uploaded(out, "canvas").endswith(f"3,A,,{cell}\n")
+
+
+def test_a_cell_that_is_left_says_what_it_holds(early, add, out):
+    export("canvas", BLANK, out)
+    sheet = uploaded(out, "canvas")
+    add({"ableal_1_9_ex03.py": scoring("library:einops")})
+    assert "lists them): Able, Al (1) has 4.00" in export("canvas", sheet, out).output

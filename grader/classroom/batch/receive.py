@@ -23,7 +23,7 @@ class Accounts:
 
     def __init__(self, book: Gradebook) -> None:
         self._book = book
-        self.all: list[Account] = [filed.event for filed in book.events(None, Account)]
+        self.all = book.accounts()
         self._by_identity = {identity_of(account): account for account in self.all}
         self._keys = {account.key for account in self.all}
 

@@ -4,17 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from grader.classroom.export.rows import Rows
 from grader.classroom.export.sheet import Column, Request, Sheet, number_in
 from grader.classroom.gradebook.events import Upload, now
 from grader.classroom.gradebook.grades import Grade, portion
 from grader.classroom.gradebook.ledger import Ledger
-from grader.classroom.gradebook.model import CANVAS, Student
+from grader.classroom.gradebook.model import CANVAS, HandInId, Student
 from grader.core.errors import UsageError
 from grader.report.text import format_points
 
 _OTHER_GRADE = "another grade is there, which we did not put there (--overwrite replaces it)"
+_OTHER_GROUP = "in another group here than in the roster (grade the download again with this sheet as --roster)"
 
 
 @dataclass
@@ -28,7 +30,7 @@ class ColumnChanges:
     left: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
     served: dict[str, Student] = field(default_factory=dict)  # whose grade is in the sheet
     groups: set[str] = field(default_factory=set)  # which of those are groups
-    to_list_in_full = (_OTHER_GRADE,)  # reasons that no other page shows
+    to_list_in_full = (_OTHER_GRADE, _OTHER_GROUP)  # reasons that no other page shows
 
 
 class ColumnFiller:
@@ -39,14 +41,18 @@ class ColumnFiller:
         self._heading = f"“{sheet.table.header[column.index].strip()}”"
         self.changes = ColumnChanges(f"{column.assignment.name} in the column {self._heading}")
         self._with_work: set[str] = set()
-        senders = set()
+        self._hand_ins: set[HandInId] = set()
         for student in ledger.students:
             grades = self._grades(student)
             if not all(grade.is_missing for grade in grades):
                 self._with_work.add(student.id)
-            hand_ins = [each.attempt.hand_in for grade in grades for each in grade.attempts]
-            senders |= {hand_in.account for hand_in in hand_ins if hand_in}
-        self._rows = Rows(sheet.table, sheet.platform, sheet.own_ids, ledger.students, senders)
+            hand_ins = (each.attempt.hand_in for grade in grades for each in grade.attempts)
+            self._hand_ins.update(filter(None, hand_ins))
+        keys = {hand_in.account for hand_in in self._hand_ins}
+        senders = {
+            account.key: account for account in ledger.book.accounts() if account.key in keys
+        }
+        self._rows = Rows(sheet, ledger.students, senders)
         self._unplaced = [
             student
             for student in ledger.students
@@ -64,17 +70,37 @@ class ColumnFiller:
         for student in self._unplaced:
             is_enrolled = student.on_roster and self._ledger.batch.roster
             has_left = any(own.platform == CANVAS and own.id.isdigit() for own in student.accounts)
-            was_looked_at = any(grade.is_manual for grade in self._grades(student))
-            if not (is_enrolled or has_left or was_looked_at):
+            if not (is_enrolled or has_left or self._was_looked_at(student)):
                 return (
                     f"missing, while the work of {student.label} has found no row (add that id to "
                     "the roster, or set its score with `grade adjust`)"
                 )
-        has_groups = any(student.group_work for student in self._ledger.students)
-        if self._rows.unnamed_groups and not has_groups:
-            name = self._rows.unnamed_groups[0].name
-            return f"missing, while {name} may be a group (give `grade batch` a roster with groups)"
+        for student, name in self._rows.other_names:
+            if not self._was_looked_at(student):
+                return (
+                    f"missing, while {name} may be a group (give `grade batch` a roster with "
+                    f"groups, or if it is none, set the score of {student.id} with `grade adjust`)"
+                )
+        rules = self._ledger.rules
+        for who in self._ledger.unknown_extensions:
+            ends = map(rules.extensions[who].get, self._column.assignment.exercises)
+            if any(end and self._still_runs(end) for end in ends):
+                return (
+                    f"missing, while the extension for {who} runs and matches no student (correct "
+                    "it in course.yaml, or add that id to the roster)"
+                )
         return ""
+
+    def _was_looked_at(self, student: Student) -> bool:
+        return any(grade.is_manual for grade in self._grades(student))
+
+    def _still_runs(self, due: datetime) -> bool:
+        return now() <= due + self._ledger.rules.grace
+
+    def _is_in_another_group(self, row: int, student: Student) -> bool:
+        """Whether the sheet disagrees with the roster by which the groups' work was shared out."""
+        own = {each.account for each in student.group_work if each in self._hand_ins}
+        return any((row in rows) != (key in own) for key, rows in self._rows.members.items())
 
     def fill(self) -> ColumnChanges:
         left = self.changes.left
@@ -99,10 +125,12 @@ class ColumnFiller:
         grades = self._grades(student)
         label = self._label(row, student)
         reason = self._why_unsettled(grades)
+        if self._is_in_another_group(row, student) and not self._was_looked_at(student):
+            reason = _OTHER_GROUP
         if old.upper() in ("EX", "N/A"):
             reason = "excused or not assigned"
         if reason:
-            changes.left[reason].append(label)
+            changes.left[reason].append(label if number_in(old) is None else f"{label} has {old}")
             return
         value, new = self._value(grades, self._column.maxima[row])
         cell = f"{self._sheet.platform}/{self._column.id}/{self._sheet.own_ids[row].strip()}"
@@ -150,7 +178,7 @@ class ColumnFiller:
         if not unseen:
             return ""
         for grade in unseen:
-            if grade.due and now() <= grade.due + self._ledger.rules.grace:
+            if grade.due and self._still_runs(grade.due):
                 what = "the extension" if grade.extension else "the time to hand in"
                 return f"missing, while {what} still runs"
         if self._request.zero_missing:

@@ -4,6 +4,7 @@ from grader.classroom.export.assignments import only_assignment, sum_of
 from grader.classroom.export.sheet import Column, Request, Sheet, number_in
 from grader.classroom.gradebook.ledger import Ledger
 from grader.classroom.gradebook.model import MOODLE
+from grader.classroom.sheets.roster import people_in
 from grader.classroom.sheets.table import heading, read_table
 from grader.classroom.sheets.worksheet import maximum_column, participant_column, participant_id
 from grader.core.errors import UsageError
@@ -34,8 +35,14 @@ def read_moodle_sheet(ledger: Ledger, request: Request) -> Sheet:
     # An assignment has one maximum, so it also holds for a row that has lost its own.
     shared = next(filter(None, stated), "")
     maxima = [cell or shared for cell in stated]
-    participant = participant_column(table) or 0
-    ids = [participant_id(row[participant]) for row in table.rows]
+    participant = participant_column(table)
+    # With neither names nor groups to go by, a group's number would pass for a participant's.
+    if participant is None and not any(person.name for person in people_in(table)):
+        raise UsageError(
+            f"The participants' names and groups cannot be found in {path}. Download the "
+            "worksheet again, and give it as Moodle wrote it."
+        )
+    ids = [participant_id(row[participant or 0]) for row in table.rows]
     if request.exercises:
         assignment = sum_of(request.exercises)
     else:  # Moodle puts the assignment's name into that of the file

@@ -1,55 +1,58 @@
 """Whose each row of a platform's grade sheet is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from grader.classroom.export.sheet import Sheet
 from grader.classroom.gradebook.groups import find_groups
-from grader.classroom.gradebook.model import CANVAS, MOODLE, ROSTER, Account, Person, Student
+from grader.classroom.gradebook.model import CANVAS, MOODLE, ROSTER, Account, Student
 from grader.classroom.gradebook.people import index_of, match, may_be, names_agree, plain_id
 from grader.classroom.sheets.roster import people_in
-from grader.classroom.sheets.table import Table
 from grader.core.errors import UsageError
 
 
 class Rows:
-    """`own_ids` has the platform's own id for each row. `senders` are the accounts with work."""
+    """`senders` are the accounts, by key, that have work for the column to be filled."""
 
     def __init__(
-        self,
-        table: Table,
-        platform: str,
-        own_ids: Sequence[str],
-        students: Sequence[Student],
-        senders: set[str],
+        self, sheet: Sheet, students: Sequence[Student], senders: Mapping[str, Account]
     ) -> None:
-        self._platform = platform
-        self._own_ids = own_ids
-        self.people = people_in(table)
+        self._platform = sheet.platform
+        self._own_ids = sheet.own_ids
+        self._senders = senders
+        self.people = people_in(sheet.table)
         self.claims: dict[int, list[Student]] = defaultdict(list)  # several are a conflict
         self.placed: set[str] = set()
         self.groups: set[str] = set()  # the ids of those "students" who are groups here
-        self.unnamed_groups: list[Account] = []  # Canvas work whose name is not its sender's
+        # Those whose work in Canvas came under another name than their own, with that name.
+        self.other_names: list[tuple[Student, str]] = []
+        # The rows of each group, by its key, that a roster has already given members.
+        self.members = find_groups(list(senders.values()), self.people)
 
-        with_work = [a for s in students for a in s.accounts if a.key in senders]
-        groups = find_groups(with_work, self.people)
         for student in students:
-            for row in {row for own in student.accounts for row in groups.get(own.key, ())}:
-                self._claim(row, student)
-                self.groups.add(student.id)
-        self._by_own_id([s for s in students if s.id not in self.placed], senders)
-        from_here = [s for s in students if any(self._is_sender(a, senders) for a in s.accounts)]
-        is_right_sheet = not from_here or any(s.id in self.placed for s in from_here)
-        settled = self.placed | {student.id for student in from_here}
-        self._by_other_ids([student for student in students if student.id not in settled])
+            for account in student.accounts:
+                for row in self.members.pop(account.key, ()):
+                    self._claim(row, student)
+                    self.groups.add(student.id)
+        self._by_own_id(self._unplaced(students))
+        from_here = {s.id for s in students if any(map(self._is_from_here, s.accounts))}
+        is_right_sheet = not from_here or not from_here.isdisjoint(self.placed)
+        others = [student for student in students if student.id not in from_here]
+        if self._platform == MOODLE:
+            self._by_participant(self._unplaced(others))
+        self._by_other_ids(self._unplaced(others))
         if not (self.placed and is_right_sheet):
             raise UsageError(
-                f"Nobody who handed in this work is in {table.path}. Is it the sheet of the same "
-                "assignment? `grade batch --roster` can link other ids to the download's."
+                f"Nobody who handed in this work is in {sheet.table.path}. Is it the sheet of the "
+                "same assignment? `grade batch --roster` can link other ids to the download's."
             )
 
-    def _is_sender(self, account: Account, senders: set[str]) -> bool:
+    def _unplaced(self, students: Sequence[Student]) -> list[Student]:
+        return [student for student in students if student.id not in self.placed]
+
+    def _is_from_here(self, account: Account) -> bool:
         """Canvas's ids hold in every assignment, and Moodle's in one."""
-        is_current = account.key in senders or self._platform == CANVAS
+        is_current = account.key in self._senders or self._platform == CANVAS
         return account.platform == self._platform and is_current
 
     def _claim(self, row: int, student: Student) -> None:
@@ -57,7 +60,7 @@ class Rows:
             self.claims[row].append(student)
         self.placed.add(student.id)
 
-    def _by_own_id(self, students: Sequence[Student], senders: set[str]) -> None:
+    def _by_own_id(self, students: Sequence[Student]) -> None:
         rows_by_id = index_of([plain_id(own)] for own in self._own_ids)
         for student in students:
             for account in student.accounts:
@@ -69,8 +72,8 @@ class Rows:
                 if may_be(account, name):
                     self._claim(row, student)
                 is_other_name = not names_agree(account.name, name)
-                if account.platform == CANVAS and account.key in senders and is_other_name:
-                    self.unnamed_groups.append(account)
+                if account.platform == CANVAS and account.key in self._senders and is_other_name:
+                    self.other_names.append((student, account.name))
 
     def _by_other_ids(self, students: Sequence[Student]) -> None:
         people = self.people
@@ -80,11 +83,6 @@ class Rows:
                 person._replace(ids=tuple("" if own == number else own for own in person.ids))
                 for person, number in zip(people, self._own_ids, strict=True)
             ]
-            self._by_participant(students)
-            students = [student for student in students if student.id not in self.placed]
-        self._match(students, people)
-
-    def _match(self, students: Sequence[Student], people: Sequence[Person]) -> None:
         accounts = []
         for student in students:
             has_moodle_id = any(own.platform == MOODLE for own in student.accounts)

@@ -36,8 +36,16 @@ def adjust(
             made=now(),
             is_comment_only=score is None and comment is not None,
         )
-        ledger.book.add(student.key, adjustment)
+        ledger.book.add(_account_for(student, before), adjustment)
         return before, recorded_standing(ledger, student).grade(exercise)
+
+
+def _account_for(student: Student, grade: Grade) -> str:
+    """That of the work itself, since another of theirs may turn out to be a group's."""
+    hand_in = grade.counted.attempt.hand_in
+    if hand_in and any(account.key == hand_in.account for account in student.accounts):
+        return hand_in.account
+    return student.key
 
 
 def doubts_named(grade: Grade, cause: str | None) -> list[Doubt]:

@@ -46,7 +46,7 @@ class Grade(Struct, frozen=True, kw_only=True):
     counted: Scored  # the attempt that counts, or would if it were settled
     attempts: list[Scored]  # all that competed, oldest first
     deadline: datetime | None = None
-    extension: datetime | None = None  # only if it is later than the deadline
+    extension: datetime | None = None  # unless the deadline is later
     adjustment: Adjustment | None = None
     decisions: list[Adjustment | Acceptance] = []  # all that the staff have done, in order
     moves: list[Entry] = []

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from grader.classroom.gradebook.model import CANVAS, MOODLE, Account, Person
-from grader.classroom.gradebook.people import index_of, look_up, may_be, plain_id
+from grader.classroom.gradebook.people import index_of, look_up, names_agree, plain_id
 from grader.classroom.sheets.table import heading
 from grader.core.errors import UsageError
 
@@ -22,7 +22,11 @@ def find_groups(accounts: Sequence[Account], people: Sequence[Person]) -> dict[s
 
     def rows_of(account: Account) -> set[int]:
         rows = look_up(rows_by_id, [plain_id(account.id)])
-        return {row for row in rows if may_be(account, people[row].name)}
+        if account.platform != MOODLE:
+            return rows
+        # A group can have a participant's number, so only the whole name shows a person.
+        named_rows = {row for row in rows if people[row].name}
+        return {row for row in named_rows if names_agree(account.name, people[row].name)}
 
     groups = {}
     for account in named:

@@ -20,10 +20,10 @@ class History:
         self.entries: dict[str, list[tuple[int, Entry]]] = defaultdict(list)  # with their ids
 
         filed = [each for own in student.accounts for each in book.events(own.key, *_KINDS)]
-        # A group can be adjusted before a roster has said who is in it.
-        for group in {hand_in.account for hand_in in student.group_work}:
-            filed += book.events(group, Adjustment)
-        for number, _, event in sorted(filed):
+        groups = {hand_in.account for hand_in in student.group_work}
+        filed += [each for group in groups for each in book.events(group, Adjustment)]
+        adjustments = []
+        for number, account, event in sorted(filed):
             if isinstance(event, Plan):
                 self.plan = event
             elif isinstance(event, Result):
@@ -31,9 +31,17 @@ class History:
             elif isinstance(event, Entry):
                 self.entries[event.exercise].append((number, event))
             elif isinstance(event, Adjustment):
-                self.adjustments[event.exercise].append(event)
+                adjustments.append((account, event))
             else:
                 self.acceptances[event.exercise].append(event)
+        # A group can be adjusted before a roster has said who is in it. That holds for its work.
+        for account, adjustment in adjustments:
+            if account not in groups or account in self._senders(adjustment.exercise):
+                self.adjustments[adjustment.exercise].append(adjustment)
+
+    def _senders(self, exercise: str) -> set[str]:
+        attempts = self.plan.attempts.get(exercise, ())
+        return {attempt.hand_in.account for attempt in attempts if attempt.hand_in}
 
     def adjustment(self, exercise: str) -> Adjustment | None:
         """The one in force."""

@@ -76,7 +76,11 @@ class Ledger:
         self._extensions: dict[tuple[str, str], datetime] = {}
         self.unknown_extensions: list[str] = []
         for who, moments in self.rules.extensions.items():
-            student = self.directory.find(who)
+            try:
+                student = self.directory.find(who)
+            except UsageError as error:
+                path = course.root / COURSE_FILE
+                raise UsageError(f"{path}: key `policy.extensions`: {error}") from None
             if not student:
                 self.unknown_extensions.append(who)
                 continue
@@ -120,11 +124,12 @@ class Ledger:
     def _grade(self, student: Student, exercise: str, history: History) -> Grade:
         deadline = self.rules.deadlines.get(exercise)
         extension = self._extensions.get((student.id, exercise))
-        if not (deadline and extension and extension > deadline):
+        if deadline and extension and extension <= deadline:
             extension = None
+        late_after = deadline and (extension or deadline)
         usual_max = partial(self._max_score, exercise)
         attempts = [
-            score_attempt(attempt, history, self.rules, extension or deadline, usual_max)
+            score_attempt(attempt, history, self.rules, late_after, usual_max)
             for attempt in history.plan.attempts.get(exercise, ())
         ]
         if not attempts:

@@ -138,6 +138,10 @@ class Gradebook:
         result = self.latest(Result, condition, exercise)
         return result.max_score if result else 0.0
 
+    def accounts(self) -> list[Account]:
+        """Oldest first."""
+        return [filed.event for filed in self.events(None, Account)]
+
     def hand_ins(self, account: str) -> dict[int, Received]:
         """By number, each as it is known now."""
         return {filed.event.number: filed.event for filed in self.events(account, Received)}

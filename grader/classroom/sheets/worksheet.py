@@ -6,7 +6,8 @@ from grader.classroom.gradebook.model import Person
 from grader.classroom.sheets.table import Table
 
 _PARTICIPANT = re.compile(r"\s*(?P<word>\D+?)\s*(?P<id>\d+)\s*")  # "Participant 7301"
-_MAXIMUM = re.compile(r"\s*\d+[.,]\d{2,5}\s*")
+_LOGIN = re.compile(r"[A-Za-z]{1,7}[-_]?\d+")  # "s123"
+_MAXIMUM = re.compile(r"\d{1,3}|\d+[.,]\d{1,5}")
 
 
 def participant_id(cell: str) -> str:
@@ -25,14 +26,15 @@ def participant_column(table: Table) -> int | None:
         is_worksheet = table.column("grade") is not None or any(len(word) > 3 for word in words)
         return column if is_worksheet else None
     is_numbered = len(words) == 1 and words != {""}
-    has_word = is_numbered and not re.fullmatch(r"[A-Za-z]{1,7}[-_]?", words.pop())
-    return column if has_word and maximum_column(table) is not None else None
+    if not is_numbered or _LOGIN.fullmatch(table.rows[0][column].strip()):
+        return None
+    return None if maximum_column(table) is None else column
 
 
 def maximum_column(table: Table) -> int | None:
     """The last column that holds one and the same number throughout."""
     for column in reversed(range(3, len(table.header))):
-        cells = {row[column] for row in table.rows}
+        cells = {row[column].strip() for row in table.rows} - {""}
         if len(cells) == 1 and _MAXIMUM.fullmatch(cells.pop()):
             return column
     return None
