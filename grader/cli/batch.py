@@ -61,6 +61,9 @@ def say(lines: Iterable[str], *, err: bool = False) -> None:
     "--roster", type=SHEET, metavar="CSV", help="The class list, with any groups. It is kept."
 )
 @click.option("--pattern", help="For other layouts, such as 'hw3_{student}_attempt_{time}_{file}'.")
+@click.option(
+    "--take-back", metavar="PATH", help="A download that was a mistake. Its work stops counting."
+)
 @click.option("--time-zone", metavar="ZONE", help="Of times in the download that name none.")
 @encoding
 @options.jobs
@@ -85,6 +88,7 @@ def batch(
     names: tuple[str, ...],
     roster: Path | None,
     pattern: str | None,
+    take_back: str | None,
     time_zone: str | None,
     encoding: str | None,
     jobs: int,
@@ -143,6 +147,7 @@ def batch(
         course=course,
         settings=settings,
         path=path,
+        take_back=take_back,
         exercises=[course.exercise(name).id for name in names],
         roster=people,
         pattern=pattern,

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from grader.classroom.batch.receive import Accounts
+from grader.classroom.gradebook.deliveries import Deliveries
 from grader.classroom.gradebook.enrolment import account_for_row, holders_of, students_of
 from grader.classroom.gradebook.events import Adjustment, Received
 from grader.classroom.gradebook.groups import find_groups
@@ -28,12 +29,16 @@ def enrol(
         HandInId(filed.account, filed.event.number): filed.event.members
         for filed in book.events(None, Received)
     }
-    groups_so_far = {hand_in.account for hand_in, own in members.items() if own}
+    last_members = {hand_in.account: own for hand_in, own in members.items() if own}
+    withdrawn = Deliveries(book).withdrawn()
+    members = {hand_in: own for hand_in, own in members.items() if hand_in not in withdrawn}
+    retired = {each.account for each in withdrawn} - {each.account for each in members}
+    senders = [a for a in accounts.all if a.platform != ROSTER and a.key not in retired]
     given = set(in_download.values())
-    others = [a for a in accounts.all if a.platform != ROSTER and a.key not in groups_so_far]
+    others = [account for account in senders if account.key not in last_members]
     rows_by_group = find_groups([a for a in others if a not in given], roster)
     rows_by_group |= find_groups([a for a in accounts.all if a in given], roster)
-    groups = groups_so_far | rows_by_group.keys()
+    groups = last_members.keys() | rows_by_group.keys()
 
     people = [account for account in accounts.all if account.key not in groups]
     earlier = book.students()
@@ -48,7 +53,7 @@ def enrol(
         if hand_in.account in rows_by_group and (hand_in in in_download or not own):
             found = tuple(holders[row].accounts[0].key for row in rows_by_group[hand_in.account])
         elif hand_in.account in groups and not own:  # this roster does not have the group
-            found = next(m for h, m in reversed(members.items()) if m and h[0] == hand_in.account)
+            found = last_members[hand_in.account]
         else:
             found = own
         if found != own:
@@ -57,6 +62,7 @@ def enrol(
         for member in found:
             group_work[member].append(hand_in)
     adjusted = {filed.account for filed in book.events(None, Adjustment)}
-    students = students_of(holders, roster, group_work, adjusted)
+    active = adjusted | {account.key for account in senders}
+    students = students_of(holders, roster, group_work, active)
     if set(students) != set(earlier):
         book.set_students(students)

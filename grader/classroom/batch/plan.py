@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from grader.classroom.batch.attempts import Candidate, candidate_in, competing
 from grader.classroom.batch.contents import StoredContents
+from grader.classroom.gradebook.deliveries import Deliveries
 from grader.classroom.gradebook.events import Attempt, Batch, Plan, Received, Result
 from grader.classroom.gradebook.history import History
 from grader.classroom.gradebook.model import HandInId, Student
@@ -50,11 +50,9 @@ class Planner:
         self._zone = time_zone(batch.time_zone) if batch.time_zone else None
         # An exercise that has left the course keeps the results that it has.
         self._folders = {e.id: e.folder.name for e in course.exercises if e.id in batch.conditions}
+        self._withdrawn = Deliveries(book).withdrawn()
+        self._seed = book.seed()
         self._stamp = digest(contents.stamp, batch.conditions, batch.time_zone)
-
-    @cached_property
-    def _seed(self) -> int:
-        return self._book.seed()
 
     def update(self, students: Sequence[Student], libraries: str) -> list[tuple[Student, Due]]:
         """Record each plan that has changed. Returns what has to be graded."""
@@ -92,6 +90,7 @@ class Planner:
             HandInId(account.key, number): hand_in
             for account in student.accounts
             for number, hand_in in self._book.hand_ins(account.key).items()
+            if (account.key, number) not in self._withdrawn
         }
         found |= {own: self._hand_in(own) for own in student.group_work}
         return dict(sorted(found.items(), key=lambda pair: (pair[1].round, pair[0].number)))

@@ -1,18 +1,17 @@
 """Adds a download's hand-ins to the gradebook, and their files, each stored once."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from grader.classroom.batch.contents import StoredContents
 from grader.classroom.download.handin import HandIn
 from grader.classroom.download.model import identity_of
-from grader.classroom.gradebook.events import Received
+from grader.classroom.gradebook.deliveries import Deliveries
+from grader.classroom.gradebook.events import Delivery, Received, now
 from grader.classroom.gradebook.model import CANVAS, Account, HandInId
-from grader.classroom.gradebook.store import Gradebook, digest
-from grader.core.codec import from_msgpack, to_msgpack
+from grader.classroom.gradebook.store import CLASS, Gradebook, digest
 from grader.intake.contents import digests_of
 
 _MAX_PATHS = 20
@@ -47,17 +46,15 @@ class Accounts:
 class Arrival:
     """A download whose files are stored, and whose hand-ins are not yet on record."""
 
-    source: Path
-    hand_ins: list[tuple[Account, Received]]
-    worked_on: set[str]  # the exercises that someone has plainly worked on
-    touched: set[str]  # also those that something might be for
+    name: str
+    hand_ins: list[tuple[Account, Received]] = field(default_factory=list)
+    worked_on: set[str] = field(default_factory=set)  # the exercises plainly worked on
+    touched: set[str] = field(default_factory=set)  # also those that something might be for
 
 
-def store_files(
-    book: Gradebook, source: Path, hand_ins: Sequence[HandIn], contents: StoredContents
-) -> Arrival:
+def store_files(name: str, hand_ins: Sequence[HandIn], stored: StoredContents) -> Arrival:
     """Holds one hand-in's files at a time."""
-    arrival = Arrival(source, [], set(), set())
+    arrival = Arrival(name)
     for hand_in in hand_ins:
         submission = hand_in.read()
         received = Received(
@@ -72,9 +69,9 @@ def store_files(
             paths=tuple(item.path or item.name for _, item in hand_in.parts[:_MAX_PATHS]),
             upload=hand_in.upload,
         )
-        description = contents.store(received, submission)
-        arrival.worked_on.update(description.worked_on)
-        arrival.touched.update(description.touched)
+        contents = stored.of(received, submission)
+        arrival.worked_on |= stored.sorter.handed_in(contents)
+        arrival.touched |= stored.sorter.touched(contents)
         arrival.hand_ins.append((hand_in.account, received))
     return arrival
 
@@ -83,26 +80,31 @@ def store_files(
 class Receipt:
     """What a download added."""
 
-    hand_ins: dict[HandInId, Account]  # all that it holds, new or not
-    added: int = 0
+    hand_ins: dict[HandInId, Account] = field(default_factory=dict)  # all, new or not
+    added: list[HandInId] = field(default_factory=list)
     outdated: int = 0  # how many are known, and have since been followed by newer ones
+    returned: int = 0  # how many go back to the files of an earlier hand-in
 
 
 def record_hand_ins(
     book: Gradebook, accounts: Accounts, arrival: Arrival, exercises: Collection[str], round: int
 ) -> Receipt:
     """`exercises` are those that the download is for."""
-    memo_name = f"download/{digest(str(arrival.source).encode(errors='replace'))}"
-    memo = book.memo(memo_name)
-    seen_before = from_msgpack(memo, set[str]) if memo else set()
-    seen = set()
-    receipt = Receipt({})
+    deliveries = Deliveries(book)
+    withdrawn = deliveries.withdrawn()
+    contents = digest(sorted(digest(who, _identity(new, who)) for who, new in arrival.hand_ins))
+    before = deliveries.earlier_version(arrival.name, contents)
+    held_before = set(before.hand_ins if before else ())
+    receipt = Receipt()
     for sender, new in arrival.hand_ins:
         account = accounts.find(sender) or accounts.add(sender)
-        earlier = book.hand_ins(account.key)
-        mark = digest(account.key, _identity(new, account))
-        seen.add(mark)
-        known = _known_as(new, account, list(earlier.values()), mark in seen_before)
+        all_earlier = book.hand_ins(account.key)
+        earlier = [each for n, each in all_earlier.items() if (account.key, n) not in withdrawn]
+        known = _same_as(new, account, earlier)
+        was_here = known and (account.key, known.number) in held_before
+        if known and not was_here and _goes_back(new, account, known, earlier):
+            receipt.returned += 1
+            known = None
         if known:
             stored = replace(
                 new,
@@ -112,17 +114,26 @@ def record_hand_ins(
                 paths=known.paths or new.paths,
                 members=known.members,
             )
-            is_followed = any(other.round > known.round for other in earlier.values())
+            is_followed = any(other.round > known.round for other in earlier)
             receipt.outdated += is_followed and not new.times
         else:
-            number = max(earlier, default=-1) + 1
+            number = max(all_earlier, default=-1) + 1
             stored = replace(new, number=number, round=round, exercises=tuple(sorted(exercises)))
-            receipt.added += 1
+            receipt.added.append(HandInId(account.key, number))
         if stored != known:
             book.add(account.key, stored)
         receipt.hand_ins[HandInId(account.key, stored.number)] = account
-    if seen != seen_before:
-        book.note(memo_name, "", to_msgpack(seen))
+    if not before or before.download != arrival.name or held_before != set(receipt.hand_ins):
+        delivery = Delivery(
+            number=len(deliveries.all) + 1,
+            download=arrival.name,
+            contents=contents,
+            exercises=tuple(sorted(exercises)),
+            hand_ins=tuple(receipt.hand_ins),
+            added=tuple(receipt.added),
+            made=now(),
+        )
+        book.add(CLASS, delivery)
     return receipt
 
 
@@ -133,23 +144,24 @@ def _identity(hand_in: Received, account: Account) -> str:
     return digest(hand_in.files, hand_in.times, upload, notes)
 
 
-def _known_as(
-    new: Received, account: Account, earlier: list[Received], was_in_download: bool
-) -> Received | None:
-    """The hand-in on record that this one is, if any.
-
-    Going back to earlier files is a new hand-in. Grading an earlier download again is not.
-    """
+def _same_as(new: Received, account: Account, earlier: list[Received]) -> Received | None:
+    """The latest hand-in on record that has the same files and times."""
     identity = _identity(new, account)
-    at_that_time = [other for other in earlier if other.times == new.times]
     for other in reversed(earlier):
         if other.migrated is not None:
             if _is_migrated_as(new, other):
                 return other
         elif _identity(other, account) == identity:
-            is_numbered = account.platform == CANVAS and bool(new.upload)
-            return other if was_in_download or is_numbered or other is at_that_time[-1] else None
+            return other
     return None
+
+
+def _goes_back(new: Received, account: Account, known: Received, earlier: list[Received]) -> bool:
+    """Whether these files, which others have replaced, are to count as handed in once more."""
+    if known.migrated is not None or (account.platform == CANVAS and new.upload):
+        return False
+    at_that_time = [other for other in earlier if other.times == new.times]
+    return known is not at_that_time[-1]
 
 
 def _is_migrated_as(new: Received, old: Received) -> bool:

@@ -10,7 +10,8 @@ from grader.classroom.batch.contents import StoredContents
 from grader.classroom.batch.enrol import enrol
 from grader.classroom.batch.receive import Accounts, Arrival, Receipt, record_hand_ins, store_files
 from grader.classroom.download.layout import Reader
-from grader.classroom.gradebook.events import Batch
+from grader.classroom.gradebook.deliveries import Deliveries, download_name
+from grader.classroom.gradebook.events import Adjustment, Batch, Received, TakenBack
 from grader.classroom.gradebook.ledger import with_course
 from grader.classroom.gradebook.model import Person
 from grader.classroom.gradebook.store import CLASS, Gradebook, digest
@@ -19,9 +20,7 @@ from grader.core.errors import UsageError
 from grader.course.course import Course
 from grader.course.dates import time_zone
 from grader.course.fingerprint import fingerprint
-from grader.intake.sorting import Sorter
 from grader.judging.jobs import Settings
-from grader.source.paths import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +30,7 @@ class Order:
     course: Course
     settings: Settings
     path: Path | None = None  # of the download
+    take_back: str | None = None  # the path or the number of a download
     exercises: Sequence[str] = ()  # ids; none means every one that was handed in
     roster: Sequence[Person] = ()
     pattern: str | None = None
@@ -52,22 +52,51 @@ class Update:
         batch = with_course(self._before or Batch(course_root=""), order.course)
         self._roster = order.roster or book.roster(batch.roster)
         self._batch = replace(batch, time_zone=order.time_zone or batch.time_zone)
-        self.contents = StoredContents(book, order.course, Sorter(order.course.exercises))
+        self.contents = StoredContents(book, order.course)
         self.remarks: list[str] = []
+        self._mistake = self._take_back(order.take_back) if order.take_back else None
         self._arrival = self._read(order.path) if order.path else None
         self._exercises = self._exercises_of_download()
+
+    def _take_back(self, text: str) -> TakenBack | None:
+        """Leave out the exercises and strays that only this download brought."""
+        deliveries, batch = Deliveries(self._book), self._batch
+        mistake = deliveries.named(text)
+        if mistake.number in deliveries.taken_back:
+            self.remarks.append(f"{mistake.download} has been taken back already.")
+            return None
+        before = deliveries.withdrawn()
+        deliveries.taken_back.add(mistake.number)
+        withdrawn = deliveries.withdrawn()
+        needed = {filed.event.exercise for filed in self._book.events(None, Adjustment)}
+        for _, account, hand_in in self._book.events(None, Received):
+            if (account, hand_in.number) not in withdrawn:
+                needed.update(hand_in.exercises)
+        unwanted = set(mistake.exercises) - needed
+        self._batch = replace(
+            batch,
+            exercises={e: title for e, title in batch.exercises.items() if e not in unwanted},
+            strays=[stray for stray in batch.strays if stray.download != mistake.download],
+            taken_back=len(deliveries.taken_back),
+        )
+        if not (self._batch.exercises or self._order.path):
+            raise UsageError("No work would be left. Name the right download too.")
+        self.remarks.append(
+            f"{mistake.download} is taken back, so {len(withdrawn - before):,} of its hand-ins no "
+            "longer count. To undo that, give it again."
+        )
+        return TakenBack(number=mistake.number)
 
     def _read(self, path: Path) -> Arrival:
         order = self._order
         zone = time_zone(self._batch.time_zone) if self._batch.time_zone else None
-        source = path.resolve()
-        name = printable(str(source))
+        name = download_name(path)
         pattern = order.pattern or self._batch.patterns.get(name)
         if pattern:
             self._batch = replace(self._batch, patterns=self._batch.patterns | {name: pattern})
         reader = Reader(self.contents.sorter, self._roster, pattern, zone, order.encoding)
         with reader.open(path, [Path(own) for own in order.settings.private]) as download:
-            arrival = store_files(self._book, source, download.hand_ins, self.contents)
+            arrival = store_files(name, download.hand_ins, self.contents)
         # What an earlier download left ungraded stays in view until that one is given again.
         paths = {stray.path for stray in download.strays}
         strays = [s for s in self._batch.strays if s.download not in ("", name)]
@@ -93,9 +122,11 @@ class Update:
         order, before = self._order, self._batch.conditions
         conditions = {}
         for exercise in order.course.exercises:
+            if exercise.id not in self._exercises and exercise.id not in self._batch.exercises:
+                continue
             if exercise.id in before and order.exercises and exercise.id not in order.exercises:
                 conditions[exercise.id] = before[exercise.id]
-            elif exercise.id in self._exercises or exercise.id in self._batch.exercises:
+            else:
                 machine = (device, order.settings.sandbox)
                 conditions[exercise.id] = digest(fingerprint(exercise), seed, *machine)
         return conditions
@@ -110,7 +141,9 @@ class Update:
     def record(self, device: str) -> Batch:
         book, batch = self._book, self._batch
         accounts = Accounts(book)
-        receipt = Receipt({})
+        receipt = Receipt()
+        if self._mistake:
+            book.add(CLASS, self._mistake)
         if self._arrival:
             receipt = record_hand_ins(book, accounts, self._arrival, self._exercises, batch.rounds)
         conditions = self._conditions(device, book.choose_seed(self._order.seed))
@@ -133,7 +166,7 @@ class Update:
         has_groups = any(person.groups for person in self._roster[:1])
         before = self._before
         is_new_class = not before or before.is_migrated or before.roster != batch.roster
-        if is_new_class or receipt.added or has_groups:
+        if is_new_class or receipt.added or has_groups or self._mistake:
             enrol(book, accounts, self._roster, receipt.hand_ins)
         if batch != before:
             book.add(CLASS, batch)
@@ -156,4 +189,10 @@ class Update:
             self.remarks.append(
                 f"For {receipt.outdated} of the students, a later batch added newer work than this "
                 "download has. The newer work counts."
+            )
+        if receipt.returned:
+            self.remarks.append(
+                f"For {receipt.returned} of the students, this download goes back to files that "
+                "newer ones had replaced, and they count again. If it is only out of date, undo it "
+                "with --take-back."
             )

@@ -16,7 +16,7 @@ from grader.core.errors import UsageError
 from grader.report.text import format_points
 
 _OTHER_GRADE = "another grade is there, which we did not put there (--overwrite replaces it)"
-_OTHER_GROUP = "in another group here than in the roster (grade the download again with this sheet as --roster)"
+_OTHER_GROUP = "in another group here (grade the download again, with this sheet as --roster)"
 
 
 @dataclass

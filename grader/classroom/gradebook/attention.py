@@ -37,6 +37,14 @@ _REMEDIES = {
 }
 
 
+class Case(NamedTuple):
+    """A grade that needs attention."""
+
+    student: Student
+    exercise: str
+    cause: str  # what its record says, where that says more than the concern
+
+
 class HeldGrade(NamedTuple):
     student: Student
     exercise: str
@@ -79,7 +87,7 @@ class Overview:
         self.scores: dict[str, list[float]] = defaultdict(list)  # final, of work handed in
         self.max_scores: dict[str, float] = {}
         self.moves: list[tuple[Student, Entry]] = []  # since the last export
-        self._attention: dict[str, list[Student]] = {concern: [] for concern in CONCERNS}
+        self._attention: dict[str, list[Case]] = {concern: [] for concern in CONCERNS}
         self._held: dict[str, list[HeldGrade]] = defaultdict(list)
         self._blocked_points: list[float] = []
         self._untimed = 0
@@ -89,8 +97,6 @@ class Overview:
         student, grades = standing.student, standing.grades
         for grade in grades:
             self._add_grade(student, grade)
-        for concern in {concern for grade in grades for concern in concerns(student, grade)}:
-            self._attention[concern].append(student)
         self._untimed += any(grade.counted.timing == "unknown" for grade in grades)
         self._without_files += any(not grade.counted.attempt.is_stored for grade in grades)
 
@@ -103,13 +109,23 @@ class Overview:
         self.moves += [(student, move) for move in grade.unexported_moves]
         if grade.counted.blocked_points and not grade.is_manual:
             self._blocked_points.append(grade.counted.blocked_points)
+        for concern in concerns(student, grade):
+            self._attention[concern].append(Case(student, exercise, self._cause(grade, concern)))
         for name, doubt in {doubt.name: doubt for doubt in grade.doubts}.items():
             score, most = format_points(grade.counted.score or 0), format_points(grade.max_score)
             self._held[name].append(HeldGrade(student, exercise, f"{score} / {most}", doubt))
 
+    def _cause(self, grade: Grade, concern: str) -> str:
+        message = self._ledger.record(grade).message if concern == grade.status else ""
+        lines = message.strip().splitlines()
+        if not lines or message == CONCERNS[concern]:
+            return ""
+        # The last line of a traceback names the fault.
+        return lines[-1 if concern == "ungraded" else 0][:300]
+
     @property
-    def attention(self) -> dict[str, list[Student]]:
-        return {concern: students for concern, students in self._attention.items() if students}
+    def attention(self) -> dict[str, list[Case]]:
+        return {concern: cases for concern, cases in self._attention.items() if cases}
 
     @property
     def held(self) -> list[HeldGroup]:

@@ -99,16 +99,16 @@ def students_of(
     holders: Sequence[Holder],
     roster: Sequence[Person],
     group_work: Mapping[str, Sequence[HandInId]],
-    adjusted: Collection[str],
+    active: Collection[str],
 ) -> list[Student]:
-    """Someone with no work and no adjustment leaves the class on leaving the roster."""
+    """`active` are the accounts with work or an adjustment. Others need a row of the roster."""
     students = []
     for holder in holders:
         accounts = holder.accounts
         senders = [account for account in accounts if account.platform != ROSTER]
         shared = sorted({each for own in accounts for each in group_work.get(own.key, ())})
-        is_adjusted = any(account.key in adjusted for account in accounts)
-        if holder.row is None and not (senders or shared or is_adjusted):
+        is_active = any(account.key in active for account in accounts)
+        if holder.row is None and not (shared or is_active):
             continue
         row = Person((), "") if holder.row is None else roster[holder.row]
         own_id = (senders or accounts)[0].id

@@ -43,6 +43,7 @@ class Batch(Event, frozen=True, kw_only=True):
     layout: str = ""  # of the last download
     strays: list[Stray] = []
     notices: list[str] = []
+    taken_back: int = 0  # how many downloads
     is_migrated: bool = False  # nothing has been graded since format 1
 
 
@@ -94,6 +95,24 @@ class Received(Event, frozen=True, kw_only=True):
     upload: str = ""
     members: tuple[str, ...] = ()  # the accounts that it counts for, if it is a group's
     migrated: dict[str, Attempt] | None = None  # from format 1, in place of stored files
+
+
+class Delivery(Event, frozen=True, kw_only=True):
+    """A download as it was given. The same one given again is not recorded twice."""
+
+    number: int  # from 1
+    download: str  # its path
+    contents: str  # a digest of its senders and their files
+    exercises: tuple[str, ...]
+    hand_ins: tuple[HandInId, ...]
+    added: tuple[HandInId, ...]  # those that were new
+    made: datetime
+
+
+class TakenBack(Event, frozen=True, kw_only=True):
+    """A delivery was a mistake."""
+
+    number: int
 
 
 class Plan(Event, frozen=True, kw_only=True):
@@ -149,13 +168,13 @@ class Basis(Struct, frozen=True, array_like=True):
     outcome_of_policy: str
     manual_score: float | None
     acceptances: int
+    taken_back: int = 0
 
 
 class Entry(Event, frozen=True, kw_only=True):
     """A final grade as it was shown. With causes, it is a move from the entry before."""
 
     exercise: str
-    score: float | None
     shown: str  # the score, or a word such as "held"
     basis: Basis | None
     made: datetime

@@ -195,7 +195,6 @@ class _Migration:
         for move in self._moves:
             entry = Entry(
                 exercise=move["exercise"],
-                score=move["after"],
                 shown=format_points(move["after"]),
                 basis=None,
                 made=now(),

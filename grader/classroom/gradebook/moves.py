@@ -16,15 +16,14 @@ from grader.classroom.gradebook.store import digest
 
 def recorded_standing(ledger: Ledger, student: Student) -> Standing:
     """The student's standing, once any change in it is on record."""
-    history = History(ledger.book, student)
-    standing = ledger.standing(student, history)
-    if not any(_new_entries(ledger, standing, history)):
-        return standing
     with ledger.book.transaction():
-        history = History(ledger.book, student)  # another command may have been quicker
-        for entry in _new_entries(ledger, ledger.standing(student, history), history):
+        history = History(ledger.book, student)
+        standing = ledger.standing(student, history)
+        entries = list(_new_entries(ledger, standing, history))
+        for entry in entries:
             ledger.book.add(student.key, entry)
-        return ledger.standing(student)
+        has_moved = any(entry.causes for entry in entries)
+        return ledger.standing(student) if has_moved else standing
 
 
 def _new_entries(ledger: Ledger, standing: Standing, history: History) -> Iterator[Entry]:
@@ -42,7 +41,6 @@ def _new_entries(ledger: Ledger, standing: Standing, history: History) -> Iterat
             shown_before, causes = last.shown, _causes(last.basis, basis)
         yield Entry(
             exercise=grade.exercise,
-            score=grade.final_score,
             shown=grade.shown,
             basis=basis,
             made=now(),
@@ -63,6 +61,7 @@ def _basis(ledger: Ledger, grade: Grade, history: History) -> Basis:
         outcome_of_policy=_short([counted.attempt.time, counted.late_penalty, counted.carried]),
         manual_score=grade.manual_score,
         acceptances=len(history.acceptances[grade.exercise]),
+        taken_back=ledger.batch.taken_back,
     )
 
 
@@ -77,7 +76,8 @@ def _causes(old: Basis, new: Basis) -> list[str]:
         return ["adjustment cleared"]
     causes = []
     if old.hand_ins != new.hand_ins:
-        causes.append("another hand-in")
+        is_taken_back = old.taken_back != new.taken_back
+        causes.append("download taken back" if is_taken_back else "another hand-in")
     elif old.results != new.results:
         causes.append("regraded")
     if old.acceptances != new.acceptances:

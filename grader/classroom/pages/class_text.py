@@ -1,6 +1,7 @@
 """What the commands for a class say in a terminal."""
 
 import shlex
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean
@@ -10,7 +11,7 @@ from grader.classroom.gradebook.attention import CONCERNS, HeldGroup, Overview
 from grader.classroom.gradebook.ledger import Ledger
 from grader.report.text import format_points
 
-_MAX_NAMES, _MAX_LINES = 8, 20
+_MAX_NAMES, _MAX_LINES, _MAX_CAUSES = 8, 20, 3
 
 
 def counted(count: int, noun: str) -> str:
@@ -92,12 +93,21 @@ def _moves(overview: Overview) -> Iterator[str]:
 
 
 def _attention(overview: Overview, concerns: Iterable[str]) -> Iterator[str]:
-    attention = overview.attention
-    lines = [
-        f"{concern}: {_listed([s.label for s in attention[concern]])}. {CONCERNS[concern]}"
-        for concern in concerns
-        if concern in attention
-    ]
+    has_several = len(overview.statuses) > 1
+    lines = []
+    for concern in concerns:
+        cases = overview.attention.get(concern, [])
+        is_by_exercise = has_several and concern != "not on the roster"
+        labels = defaultdict(list)
+        for case in cases:
+            title = f"{concern}, {case.exercise}" if is_by_exercise else concern
+            labels[title].append(case.student.label)
+        for title in sorted(labels):
+            names = _listed(list(dict.fromkeys(labels[title])))
+            lines.append(f"{title}: {names}. {CONCERNS[concern]}")
+        if concern == "ungraded":
+            causes = Counter(case.cause for case in cases if case.cause)
+            lines += [f"  {cause}" for cause, _ in causes.most_common(_MAX_CAUSES)]
     return _section("Needs attention", lines)
 
 
