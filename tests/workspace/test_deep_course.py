@@ -12,7 +12,7 @@ SLIPS = {
     "attention": ("softmax(dim=-1)", "softmax(dim=-2)"),
     "backprop": ("1 - out**2", "1 + out**2"),
     "batchnorm": ("var + self.eps", "var - self.eps"),
-    "cnn": ("            optimizer.step()\n", ""),
+    "cnn": ("labels[rows]", "labels[: len(rows)]"),
     "loop": ("        optimizer.zero_grad()\n", ""),
 }
 
@@ -22,12 +22,25 @@ def test_the_checks_take_under_25_lines(name):
     assert len(load_course(EXAMPLE).exercise(name).public_checks.read_text().splitlines()) < 25
 
 
+def slipped(exercise):
+    """The wrong source, and the line of the slip."""
+    source, (old, new) = exercise.reference.read_text(), SLIPS[exercise.id]
+    return source.replace(old, new), source.partition(old)[0].count("\n") + 1
+
+
+def test_a_slip_gets_its_line_without_a_catalogue():
+    with judges(EXAMPLE) as pool:
+        for name in ("attention", "batchnorm", "cnn"):
+            exercise = load_course(EXAMPLE).exercise(name)
+            wrong, line = slipped(exercise)
+            assert pool.grade(job_of(exercise, wrong)).findings[0].location.line == line
+
+
 def test_the_students_copy_tells_right_from_wrong_on_another_device(run, tmp_path):
     assert run("release", tmp_path, cwd=EXAMPLE).exit_code == 0
     with judges(tmp_path, device="sim") as pool:
         for exercise in load_course(EXAMPLE).exercises:
             right = exercise.alternatives[0].read_text()
-            wrong = exercise.reference.read_text().replace(*SLIPS[exercise.id])
             assert pool.grade(job_of(exercise, right)).all_passed
-            record = pool.grade(job_of(exercise, wrong, search=False))
+            record = pool.grade(job_of(exercise, slipped(exercise)[0], search=False))
             assert {check.status for check in record.checks} - {"passed"} == {"failed"}
