@@ -28,6 +28,7 @@ class DirectEvidence:
         self._sources = {source.name: source for source in program.sources}
         self._parts = repairer.bench.parts
         self._sights = repairer.first_sights
+        self._leads = repairer.first_leads
         self._sound = sound_names(repairer.first_standing)
 
     def locate(self, frame: Frame) -> Location:
@@ -53,7 +54,10 @@ class DirectEvidence:
 
     def wrong_value(self, failed: Outcome) -> Finding | None:
         sight = self._sights.get(failed.check.id)
-        place = first_wrong_value(sight.departures) if sight and failed.status == "failed" else None
+        lead = self._leads.get(failed.subject or "")
+        if not (sight and lead and failed.status == "failed"):
+            return None
+        place = first_wrong_value(sight.departures, lead.effective)
         if place is None:
             return None
         part = self._parts[place[0]]

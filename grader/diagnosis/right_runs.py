@@ -1,5 +1,6 @@
 """Digests of the values that right answers compute on their way through a check."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,7 +29,10 @@ def right_values(
     plugin: ChecksPlugin, solution: Solution, check: Check, budget: Budget
 ) -> list[float]:
     """Sorted. Empty if the practice key was made without them."""
-    budget.worker_seconds += record_right_runs(plugin, solution, [check])
+    start = time.process_time()
+    in_workers = record_right_runs(plugin, solution, [check])
+    budget.worker_seconds += in_workers
+    budget.seconds_for_key += in_workers + time.process_time() - start
     stored = solution.key.traces.get(check.id, b"")
     return [float(digest) for digest in np.frombuffer(stored, _DIGEST)]
 

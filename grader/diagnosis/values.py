@@ -25,7 +25,6 @@ class Departure:
     place: Place
     is_arithmetic: bool  # and so not the work of chance, or of a change made in place elsewhere
     is_made_good: bool = False  # a right value came of it, so it was just another way there
-    reaches_result: bool = False
     lines: set[Place] = field(default_factory=set)  # on which values were computed from it
 
 
@@ -64,17 +63,16 @@ def departures(
                 found += causes
             by_value[repr(note.digest)] = causes[0]
             latest[node] = causes
-            if _is_handed_on(snippets[note.statement], node):
-                for cause in causes:
-                    cause.reaches_result = True
     return [departure for departure in found if not departure.is_made_good]
 
 
-def first_wrong_value(found: Sequence[Departure]) -> Place | None:
-    """None unless one line alone can be blamed."""
-    first = next((each for each in found if each.reaches_result or not each.is_arithmetic), None)
-    if first and first.is_arithmetic and len(first.lines) == 1:
-        return first.place
+def first_wrong_value(found: Sequence[Departure], effective: set[Place]) -> Place | None:
+    """None unless one line alone can be blamed. The wrong result depends on those `effective`."""
+    for departure in found:
+        if not departure.is_arithmetic:
+            return None
+        if departure.place in effective:
+            return departure.place if len(departure.lines) == 1 else None
     return None
 
 
@@ -98,13 +96,3 @@ def _is_arithmetic(node: ast.expr) -> bool:
         callee = ast.unparse(node.func)
         return "." in callee and not callee.startswith("self.") and not _DRAWS.search(callee)
     return isinstance(node, ast.BinOp | ast.Subscript | ast.ListComp)
-
-
-def _is_handed_on(snippet: Snippet, node: ast.expr) -> bool:
-    """Whether the value is returned, kept in a list, or differentiated."""
-    for outer in snippet.ancestors(node):
-        if isinstance(outer, ast.Expr):
-            return not ast.unparse(outer).startswith("print")
-        if isinstance(outer, ast.stmt):
-            return isinstance(outer, ast.Return | ast.AugAssign)
-    return False

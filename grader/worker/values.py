@@ -9,7 +9,18 @@ import numpy as np
 import torch
 from msgspec import Struct
 
-Kind = Literal["tensor", "array", "int", "float", "sequence", "model", "optimizer", "code", "other"]
+Kind = Literal[
+    "tensor",
+    "array",
+    "int",
+    "float",
+    "sequence",
+    "model",
+    "optimizer",
+    "generator",
+    "code",
+    "other",
+]
 Trait = Literal["single", "several", "tracked", "untracked", "leaf"]
 Span = tuple[int, int, int, int]  # first line and column, last line and column
 
@@ -26,6 +37,7 @@ _KINDS: list[tuple[Any, Kind]] = [
     (list | tuple | range | str, "sequence"),
     (torch.nn.Module, "model"),
     (torch.optim.Optimizer, "optimizer"),
+    (torch.Generator, "generator"),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from collections.abc import Container, Iterator, Sequence
 from heapq import nlargest
 from itertools import combinations
@@ -16,6 +17,7 @@ MAX_EDITS = 3
 _PER_STATEMENT = 8
 _PLACES_PER_INSERTION = 3
 _LONGEST_INSERTION = 3  # lines
+_LOOP = re.compile(r"^\s*(for|while) ", re.MULTILINE)
 _BYPASS = 1.5
 _MAX_DIFFERENCES = 8
 _WORTH_BORROWING = ast.Call | ast.BinOp | ast.Subscript | ast.Compare | ast.ListComp | ast.IfExp
@@ -116,7 +118,7 @@ def _insertions(scope: Scope, model: Model) -> Iterator[Edit]:
         if node is None or row.text in own or row.text.startswith(("elif", "print")):
             continue
         is_short = last_line(node) - node.lineno < _LONGEST_INSERTION
-        if not (is_short and _has_meaning(scope, node)):
+        if not (is_short and not _is_second_loop(scope, row.text) and _has_meaning(scope, node)):
             continue
         above = model.rows[index - 1].text if index else ""
         below = next((r.text for r in model.rows if r.first > last_line(node)), "")
@@ -138,6 +140,11 @@ def _insertions(scope: Scope, model: Model) -> Iterator[Edit]:
             yield gap.insert(ast.unparse(node), cost - merit)
 
 
+def _is_second_loop(scope: Scope, inserted: str) -> bool:
+    """A right answer's loop, put before the student's, would do all the work and mend nothing."""
+    return bool(_LOOP.search(inserted)) and any(_LOOP.match(row.text) for row in scope.rows)
+
+
 def _doubt_about(scope: Scope, node: ast.stmt) -> float:
     """An assignment is of use only to a name that is read, and likely only if nothing sets it."""
     if not isinstance(node, ast.Assign) or isinstance(node.targets[0], ast.Attribute):
@@ -156,7 +163,12 @@ def approaches(scope: Scope, model: Model) -> Iterator[tuple[Edit, ...]]:
     own_rows = scope.rows
     if not (own_rows and model.rows):
         return
-    differences = list(_differences(own_rows, model.rows))
+    differences = [
+        (edit, lost)
+        for edit, lost in _differences(own_rows, model.rows)
+        if _LOOP.search("".join(scope.snippet.lines[edit.start - 1 : edit.end]))
+        or not _is_second_loop(scope, edit.text)
+    ]
     if len(differences) > _MAX_DIFFERENCES:
         differences = sorted(differences, key=lambda pair: pair[0].cost)[:_MAX_DIFFERENCES]
     for count in range(1, MAX_EDITS + 1):
@@ -186,7 +198,12 @@ def _differences(own: list[Row], right: list[Row]) -> Iterator[tuple[Edit, int]]
             yield Edit(old[0].first, old[-1].last, text, old[0].first, change, cost), len(old)
         else:
             above = own[start - 1].last if start else own[0].first - 1
-            yield Edit(above + 1, above, text, above, Change.MISSING_STATEMENT, cost), 0
+            yield (
+                Edit(
+                    above + 1, above, text, max(above, own[0].first), Change.MISSING_STATEMENT, cost
+                ),
+                0,
+            )
 
 
 def _step_of(rows: list[Row]) -> str:

@@ -30,9 +30,9 @@ def gaps_in(snippet: Snippet, root: ast.AST) -> Iterator[Gap]:
         for block in blocks_of(node):
             if not starts_its_line(snippet, block[0]):
                 continue
-            if not is_docstring(block[0]):
-                yield Gap(snippet, block[0], after=False)
-            for statement in block:
+            statements = block[1:] if is_docstring(block[0]) and block[1:] else block
+            yield Gap(snippet, statements[0], after=False)
+            for statement in statements:
                 if not isinstance(statement, ast.Return | ast.Break | ast.Continue | ast.Raise):
                     yield Gap(snippet, statement, after=True)
 

@@ -119,16 +119,25 @@ def special_method_for(name: str) -> str | None:
 def _other_variables(scope: Scope, node: ast.Name | ast.Attribute, name: str) -> Iterator[Edit]:
     kind = scope.kind_of_variable(name)
     is_stored = isinstance(node.ctx, ast.Store)
+    is_doubled = _is_doubled(scope, node)
     for other in scope.variables_at(node):
         other_kind = scope.kind_of_variable(other)
         differs = bool(kind and other_kind and kind != other_kind)
         if other == name or (differs and not {kind, other_kind} <= _NUMERIC | {"sequence"}):
             continue
         cost = 3.5 - 2 * resemblance(name, other) + 1.5 * differs + 1.5 * is_stored
-        cost -= other in scope.unused and not is_stored
-        yield scope.snippet.replace(node, other, Change.VARIABLE, max(cost, 1.2))
+        cost -= 1.8 * (other in scope.unused and not is_stored) + is_doubled
+        yield scope.snippet.replace(node, other, Change.VARIABLE, max(cost, 0.8))
     if is_stored and "self" in ast.unparse(scope.root) and isinstance(node, ast.Name):
         yield scope.snippet.replace(node, f"self.{name}", Change.ASSIGNMENT, 3)
+
+
+def _is_doubled(scope: Scope, node: ast.expr) -> bool:
+    """As in `f(x, x)`, or `a > 0 and a > 0`."""
+    parents = scope.snippet.parents
+    whole = parents[node] if isinstance(parents[node], ast.Compare) else node
+    siblings = [each for each in ast.iter_child_nodes(parents[whole]) if isinstance(each, ast.expr)]
+    return list(map(scope.snippet.text_of, siblings)).count(scope.snippet.text_of(whole)) > 1
 
 
 def _for_undefined(scope: Scope, node: ast.expr, name: str) -> Iterator[Edit]:

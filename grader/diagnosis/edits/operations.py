@@ -59,7 +59,7 @@ def operation_edits(scope: Scope, node: ast.AST) -> Iterator[Edit]:
         yield from _added(scope, node)
     if isinstance(node, ast.BinOp | ast.Call | ast.Subscript) and (kind := scope.kind_of(node)):
         for name in scope.variables_at(node, kind):
-            yield snippet.replace(node, name, Change.VARIABLE, 2.5 if name in scope.unused else 4.5)
+            yield snippet.replace(node, name, Change.VARIABLE, 2.2 if name in scope.unused else 4.5)
     is_callee = getattr(snippet.parents[node], "func", None) is node
     match node:
         case ast.Call():
@@ -124,6 +124,9 @@ def _templates(scope: Scope, node: ast.expr, kind: str) -> Iterator[tuple[str, f
         yield f"{function}({{}})", 2 if is_attribute or kind == "model" else 6
     if kind not in ("tensor", "array", "float", "int"):
         return
+    for name in scope.variables_at(node, "code", None):
+        if name in scope.unused and name not in scope.parameters:
+            yield f"{name}({{}})", 1.5
     is_whole = isinstance(parent, ast.stmt)
     for name in scope.variables_at(node, "int", "float", None):
         if name in scope.unused:
@@ -176,6 +179,8 @@ def _missing_arguments(scope: Scope, node: ast.Call, name: str) -> Iterator[tupl
     for unused in scope.unused:
         if unused in scope.parameters:
             yield f"{unused}={unused}", 1.8
+        if scope.kind_of_variable(unused) == "generator":
+            yield f"generator={unused}", 1.2
         yield unused, 2.5
     if name in ("sort", "sorted"):
         yield "reverse=True", 2
@@ -205,7 +210,11 @@ def _swapped(snippet: Snippet, parts: Sequence[ast.AST], cost: float) -> Iterato
 def _other_indexes(scope: Scope, node: ast.Subscript) -> Iterator[Edit]:
     snippet = scope.snippet
     for other in ast.walk(scope.root):
-        if isinstance(other, ast.Subscript) and abs(other.lineno - node.lineno) <= 2:
+        if (
+            isinstance(other, ast.Subscript)
+            and other.lineno == node.lineno
+            and not isinstance(other.slice, ast.Constant)
+        ):
             yield snippet.replace(node.slice, snippet.text_of(other.slice), Change.SLICE, 2.6)
     indexes = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     for index in indexes:

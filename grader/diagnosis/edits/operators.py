@@ -101,6 +101,15 @@ def _rearranged(snippet: Snippet, node: ast.BinOp) -> Iterator[Edit]:
         inner = f"({snippet.operand(left.right)} {symbol} {second})"
         text = f"{snippet.operand(left.left)} {_MEANT[type(left.op)][0]} {inner}"
         yield snippet.replace(node, text, Change.BRACKETS, 2)
+    # As in `(a + b).sqrt()` for `a.sqrt() + b`.
+    outer = snippet.parents[node]
+    call = snippet.parents[outer] if isinstance(outer, ast.Attribute) else outer
+    if isinstance(call, ast.Call):
+        head = snippet.between(snippet.start_of(call), snippet.start_of(node))
+        tail = snippet.between(snippet.end_of(node), snippet.end_of(call))
+        if outer is not call:
+            head, tail = "", tail.removeprefix(")")
+        yield snippet.replace(call, f"{head}{first}{tail} {symbol} {second}", Change.BRACKETS, 2.6)
     # As in `x.mean() ** 2` for `(x ** 2).mean()`, and `a - b.abs()` for `(a - b).abs()`.
     for side in (left, right):
         if isinstance(side, ast.Call) and isinstance(side.func, ast.Attribute):
@@ -118,7 +127,13 @@ def _other_constants(scope: Scope, node: ast.Constant) -> Iterator[Edit]:
         case bool(flag):
             others = [(not flag, 1)]
         case int(number):
-            others = [(number + 1, 1), (number - 1, 1.5), (0, 2.5), (1, 2.5), (-number, 2.5)]
+            others = [
+                (number + 1, 1),
+                (number - 1, 1.8 if number <= 3 else 3.5),
+                (0, 2.5),
+                (1, 2.5),
+                (-number, 2.5),
+            ]
             others += [(float(number), 3), (number * 10, 3), (number * 2, 3.5)]
         case float(real) if real:
             others = [(real / 2, 1), (real * 10, 2), (real / 10, 2), (real * 2, 2.5), (-real, 3)]
@@ -126,7 +141,12 @@ def _other_constants(scope: Scope, node: ast.Constant) -> Iterator[Edit]:
         case float():
             others = [(1.0, 1)]
         case str(word):
-            words = [n.value for n in ast.walk(scope.root) if isinstance(n, ast.Constant)]
+            words = [
+                n.value
+                for n in ast.walk(scope.root)
+                if isinstance(n, ast.Constant)
+                and _holder_of(snippet, n) == _holder_of(snippet, node)
+            ]
             words += [word.lower(), *{"mean": ["sum"], "sum": ["mean"]}.get(word, ())]
             others = [(w, 2) for w in words if isinstance(w, str) and w.isidentifier()]
         case None:
@@ -137,4 +157,10 @@ def _other_constants(scope: Scope, node: ast.Constant) -> Iterator[Edit]:
             text = f'"{value}"' if isinstance(value, str) else repr(value)
             yield snippet.replace(node, text, Change.CONSTANT, cost)
     for name in scope.variables_at(node, scope.kind_of(node), None):
-        yield snippet.replace(node, name, Change.CONSTANT, 1.5 if name in scope.unused else 4)
+        yield snippet.replace(node, name, Change.CONSTANT, 1.2 if name in scope.unused else 4)
+
+
+def _holder_of(snippet: Snippet, node: ast.Constant) -> str:
+    """The dictionary of which `node` is a key, if it is one."""
+    parent = snippet.parents[node]
+    return snippet.text_of(parent.value) if isinstance(parent, ast.Subscript) else ""

@@ -97,16 +97,21 @@ class Scope:
         self.parameters = [name for name, line in self.variables.items() if line == 0]
         self._kinds: dict[str, str] = {}
         reads: Counter[str] = Counter()
+        tested: Counter[str] = Counter()  # against None, which is no use of the value
         for node in ast.walk(root):
             if isinstance(node, ast.Assign) and (name := variable_name(node.targets[0])):
                 self._learn(name, node.value)
             elif isinstance(node, ast.Name | ast.Attribute) and (name := variable_name(node)):
                 reads[name] += isinstance(node.ctx, ast.Load)
                 self._learn(name, node)
+            elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot):
+                tested[variable_name(node.left) or ""] += 1
             elif isinstance(node, ast.For | ast.comprehension):  # a counter need not be read
                 reads.update(filter(None, map(variable_name, ast.walk(node.target))))
         self.reads = reads
-        self.unused = [name for name in self.variables if not reads[name] and name != "_"]
+        self.unused = [
+            name for name in self.variables if reads[name] <= tested[name] and name != "_"
+        ]
 
     @cached_property
     def gaps(self) -> list[Gap]:

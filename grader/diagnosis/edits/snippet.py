@@ -13,7 +13,7 @@ from grader.core.wording.findings import Change
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.For | ast.While
 
-PLAIN_SLIP = 1  # the cost of an edit that `grade validate` also makes mutants with
+PLAIN_SLIP = 1  # the cost of the plainest edits, with which `grade validate` also makes mutants
 
 _LOOSE = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.Compare | ast.IfExp | ast.Lambda
 _PRODUCT = 2

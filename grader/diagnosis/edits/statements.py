@@ -16,7 +16,7 @@ from grader.diagnosis.edits.snippet import (
     own_expressions,
 )
 
-_FARTHEST_MOVE = 12  # lines
+_FARTHEST_MOVE = 9  # lines
 _STEP = "    "
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _DROPPABLE = ast.Expr | ast.Assign | ast.AugAssign | ast.Break | ast.Continue | ast.Raise
@@ -65,7 +65,7 @@ def _moved(scope: Scope, node: ast.stmt) -> Iterator[Edit]:
     if leaves is None:
         return
     for gap in scope.gaps:
-        is_inside = node is gap.neighbour or node in snippet.ancestors(gap.neighbour)
+        is_inside = first <= gap.neighbour.lineno <= last
         if is_inside or abs(gap.start - first) > _FARTHEST_MOVE:
             continue
         text = _shifted(snippet, node, node, gap.indent)

@@ -6,7 +6,9 @@ import time
 TOTAL = 2_400_000
 FOR_A_SMALLER_REPAIR = 200_000
 PER_RUN = 1_800  # of a check, before any of the student's code
-PER_LOOK = 90_000  # at a failure, with the listing of its candidates
+PER_LOOK = 20_000  # at a failure
+PER_CANDIDATE_LISTED = 100
+PER_CONFIRMATION = 100_000
 PER_STOPPED_WORKER = 1_000_000
 PER_LIBRARY_CALL = 2
 PER_LINE = 0.5
@@ -27,10 +29,11 @@ class Budget:
         self._is_bounded = is_bounded
         self.left: float = TOTAL
         self.worker_seconds = 0.0
+        self.seconds_for_key = 0.0  # spent once for a whole class, so they end no search
         self._start = time.process_time()
 
     def allows_search(self, reserve: float) -> bool:
-        return self.left > reserve and self._seconds() < _SEARCH_SECONDS
+        return self.left > reserve and self._seconds() - self.seconds_for_key < _SEARCH_SECONDS
 
     def require_time(self) -> None:
         if self._is_bounded and self._seconds() > _LAST_SECONDS:

@@ -88,14 +88,14 @@ class Draft:
 
 def placed(part: Part, edit: Edit) -> Edit:
     """The edit with the line numbers of the whole source."""
-    return _shifted(edit, part.span.first - 1)
+    return shifted(edit, part.span.first - 1)
 
 
-def _shifted(edit: Edit, lines: int) -> Edit:
+def shifted(edit: Edit, lines: int) -> Edit:
     return replace(edit, start=edit.start + lines, end=edit.end + lines, line=edit.line + lines)
 
 
-def _growth(edit: Edit) -> int:
+def growth(edit: Edit) -> int:
     return edit.text.count("\n") - (edit.end - edit.start + 1)
 
 
@@ -107,7 +107,7 @@ def _merge(original: str, made: Sequence[Edit], new: Edit) -> tuple[Edit, ...]:
     start, end, shift = new.start, new.end, 0
     for old in made:
         old_start = old.start + shift
-        shift += _growth(old)
+        shift += growth(old)
         old_end = old.end + shift
         # Two fixes must not start at one line, or the order of applying them would matter.
         if max(old_end + old.is_insertion, old_start) < new.start:
@@ -117,11 +117,11 @@ def _merge(original: str, made: Sequence[Edit], new: Edit) -> tuple[Edit, ...]:
         else:
             touched.append(old)
             start, end = min(start, old_start), max(end, old_end)
-    shift = sum(map(_growth, above))
+    shift = sum(map(growth, above))
     if not touched:
-        return (*above, _shifted(new, -shift), *below)
+        return (*above, shifted(new, -shift), *below)
     lines = split_lines(apply_edits(original, made))
     text = "".join([*lines[start - 1 : new.start - 1], new.text, *lines[new.end : end]])
-    last = end - shift - sum(map(_growth, touched))
+    last = end - shift - sum(map(growth, touched))
     merged = replace(touched[0], start=start - shift, end=last, text=text, swap=None)
     return (*above, merged, *below)

@@ -9,13 +9,16 @@ from grader.core.wording.findings import Change
 from grader.diagnosis.edits.borrowed import approaches, borrowed_edits
 from grader.diagnosis.edits.generic import generic_edits, scopes_of
 from grader.diagnosis.edits.names import name_edits
-from grader.diagnosis.edits.outline import Phrases, Row, phrases_of
+from grader.diagnosis.edits.outline import Phrases, phrases_of
 from grader.diagnosis.edits.renaming import Model, models_for
 from grader.diagnosis.edits.scope import Scope, Surroundings
-from grader.diagnosis.edits.snippet import Edit, Snippet
+from grader.diagnosis.edits.snippet import PLAIN_SLIP, Edit, Snippet
 from grader.diagnosis.edits.undoing import Undoing, undoing_edits
 from grader.diagnosis.repair.draft import Part
 
+_NEVER_REACHED = 5.2  # by any search within its budget
+# These make good mutants, but students seldom need them.
+_RARER_THAN_PLAIN = {Change.EXTRA_STATEMENT: 0.9, Change.EXTRA_OPERATION: 0.9, Change.CONSTANT: 0.7}
 _AS_IN_A_RIGHT_ANSWER = 1.5  # added to the cost of changing such a line
 
 
@@ -25,7 +28,6 @@ class Candidate:
     edits: tuple[Edit, ...]
     cost: float
     is_generic: bool  # it takes no text from a right answer
-    approach: float = 0  # how much more like the right answers it makes the code
 
 
 @dataclass(frozen=True)
@@ -79,40 +81,39 @@ def _ranked(
     likeness = _Likeness(scope, models)
     right_rows = {row.text for model in models for row in model.rows}
     as_in_right = {row.first for row in scope.rows if row.text in right_rows}
-    needed = {row.first for row in scope.rows if _alone_sets_a_variable(scope, row)}
+    needed = {row.first for row in scope.rows if _first_sets_a_variable(scope, row.node)}
     best: dict[object, Candidate] = {}
     for edit, is_generic in edits.items():
         old = "".join(scene.snippet.lines[edit.start - 1 : edit.end])
         is_deletion = edit.change is Change.EXTRA_STATEMENT
-        if edit.text == old or (is_deletion and edit.line in needed):
+        is_needed = edit.line in needed or isinstance(scope.root, ast.Assign)
+        if edit.text == old or (is_deletion and is_needed):
             continue
-        cost = (
-            edit.cost + scene.handicap - scene.suspicion.get(edit.line, 0) * (not edit.is_insertion)
-        )
-        approach = likeness.approach(old, edit.text) if edit.swap else 0
-        cost -= approach * (0.5 if is_generic else 0.15)
+        cost = edit.cost + scene.handicap
+        if edit.cost == PLAIN_SLIP:
+            cost += _RARER_THAN_PLAIN.get(edit.change, 0)
+        if not edit.is_insertion:
+            cost -= scene.suspicion.get(edit.line, 0)
         if edit.line in as_in_right and (edit.swap or is_deletion):
             cost += _AS_IN_A_RIGHT_ANSWER
+        if cost > _NEVER_REACHED:
+            continue
+        if edit.swap:
+            cost -= likeness.approach(old, edit.text) * (0.4 if is_generic else 0.15)
         # Of edits that differ in layout only, the first is kept: a generic one knows its kind.
         indent = len(edit.text) - len(edit.text.lstrip())
         key = (edit.start, edit.end, indent, edit.text.replace(" ", "") if edit.swap else edit.text)
-        first = best.setdefault(key, Candidate(scene.part, (edit,), cost, is_generic, approach))
+        first = best.setdefault(key, Candidate(scene.part, (edit,), cost, is_generic))
         if cost < first.cost:
-            best[key] = Candidate(scene.part, first.edits, cost, first.is_generic, approach)
+            best[key] = Candidate(scene.part, first.edits, cost, first.is_generic)
     return iter(best.values())
 
 
-def _alone_sets_a_variable(scope: Scope, row: Row) -> bool:
-    match row.node:
-        case ast.Assign([ast.Name(name)]):
-            return (
-                scope.variables.get(name) == row.first
-                and scope.reads[name] > 0
-                and not any(
-                    other is not row and other.text.startswith(f"{name} = ") for other in scope.rows
-                )
-            )
-    return False
+def _first_sets_a_variable(scope: Scope, node: ast.stmt | None) -> bool:
+    if not isinstance(node, ast.Assign):
+        return False
+    names = [part.id for part in ast.walk(node.targets[0]) if isinstance(part, ast.Name)]
+    return any(scope.variables.get(name) == node.lineno and scope.reads[name] for name in names)
 
 
 def _approach(old: Phrases, new: Phrases, right: Phrases) -> float:

@@ -1,22 +1,23 @@
 """Repairs a program one required name at a time, and confirms each repair in a fresh worker."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
 from grader.checking.answer_key.solution import Solution
 from grader.checking.attempt import Attempt
-from grader.checking.check import Check
 from grader.checking.outcome import WRONG, Outcome
 from grader.checking.plugin import ChecksPlugin
 from grader.core.errors import Unreadable
 from grader.diagnosis.edits.snippet import Edit
 from grader.diagnosis.edits.undoing import undoings_of
 from grader.diagnosis.repair.bench import Bench
-from grader.diagnosis.repair.budget import Budget
+from grader.diagnosis.repair.budget import PER_CANDIDATE_LISTED, PER_CONFIRMATION, PER_LOOK, Budget
 from grader.diagnosis.repair.draft import Draft, Part, parsed
+from grader.diagnosis.repair.lead import Lead
 from grader.diagnosis.repair.ranking import Candidate, Knowledge, candidates_in
 from grader.diagnosis.repair.scenes import Sight, look, scenes_of
 from grader.diagnosis.repair.search import Search
@@ -25,7 +26,6 @@ from grader.diagnosis.standing import Standing, passed, sound_names
 from grader.worker.program import Program
 
 _MAX_REJECTIONS = 4
-_PER_CONFIRMATION = 60_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Repairer:
         }
         self.first_standing = self.standing
         self.first_sights: dict[str, Sight] = {}  # of the hand-in as it is, by check id
+        self.first_leads: dict[str, Lead] = {}  # by name
         self.bench = Bench(
             case.plugin, attempt.solution, attempt.program, attempt.running, self.budget
         )
@@ -75,11 +76,10 @@ class Repairer:
 
     def repair(self, name: str, reserve: float) -> bool:
         """Leaves `reserve` of the budget for other names. Raises OutOfBudget."""
-        checks = [check for check in self._checks if self.standing[check.id].subject == name]
-        search = Search(self.bench, checks, self._list_candidates)
-        found = search.repairs(self.draft, self.standing, name, reserve)
-        for _, draft in zip(range(_MAX_REJECTIONS), found, strict=False):
-            draft, faults = self._without_needless_edits(search, checks, draft, name)
+        search = Search(self.bench, self.draft, self.standing, name, self._list_candidates)
+        self.first_leads[name] = search.root
+        for draft in islice(search.repairs(reserve), _MAX_REJECTIONS):
+            draft, faults = self._without_needless_edits(search, draft, name)
             standing = self._confirm(search, draft, name)
             if standing:
                 self.draft, self.standing = draft, standing
@@ -103,10 +103,12 @@ class Repairer:
             self.first_sights[failed.check.id] = sight
         scenes = scenes_of(self.bench, sight, failed, sound_names(before))
         name = failed.subject or ""
-        return [each for scene in scenes for each in candidates_in(scene, self._knowledge, name)]
+        found = [each for scene in scenes for each in candidates_in(scene, self._knowledge, name)]
+        self.budget.left -= PER_LOOK + PER_CANDIDATE_LISTED * len(found)
+        return found
 
     def _without_needless_edits(
-        self, search: Search, checks: Sequence[Check], draft: Draft, name: str
+        self, search: Search, draft: Draft, name: str
     ) -> tuple[Draft, list[Fault]]:
         new = [pair for pair in draft if pair not in list(self.draft)]
         faults = []
@@ -114,9 +116,9 @@ class Repairer:
             rest = draft.without(part, edit)
             standing = self.standing
             if len(new) > 1:
-                standing = search.try_briefly(rest, checks, self.standing)
+                standing = search.try_briefly(rest, self.standing)
             if search.is_repaired(standing):
-                return self._without_needless_edits(search, checks, rest, name)
+                return self._without_needless_edits(search, rest, name)
             faults.append(Fault(name, part, edit, standing))
         return draft, faults
 
@@ -126,7 +128,7 @@ class Repairer:
 
     def _confirm(self, search: Search, draft: Draft, name: str) -> Standing | None:
         """How the draft fares in every public check, or None if it is no repair after all."""
-        self.budget.left -= _PER_CONFIRMATION
+        self.budget.left -= PER_CONFIRMATION
         try:
             program = self._case.edited(draft.sources(self._case.attempt.program))
         except Unreadable:
