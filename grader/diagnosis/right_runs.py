@@ -30,14 +30,19 @@ def right_values(
 ) -> list[float]:
     """Sorted. Empty if the practice key was made without them."""
     start = time.process_time()
-    in_workers = record_right_runs(plugin, solution, [check])
+    in_workers = _record(plugin, solution, [check])
     budget.worker_seconds += in_workers
     budget.seconds_for_key += in_workers + time.process_time() - start
     stored = solution.key.traces.get(check.id, b"")
     return [float(digest) for digest in np.frombuffer(stored, _DIGEST)]
 
 
-def record_right_runs(plugin: ChecksPlugin, solution: Solution, checks: Sequence[Check]) -> float:
+def record_right_runs(plugin: ChecksPlugin, solution: Solution, checks: Sequence[Check]) -> None:
+    """For a practice key, since a student's copy has no right answer to run."""
+    _record(plugin, solution, checks)
+
+
+def _record(plugin: ChecksPlugin, solution: Solution, checks: Sequence[Check]) -> float:
     """Add to the key what it lacks for these checks. Returns the CPU time that workers took."""
     checks = [check for check in checks if check.id not in solution.key.traces]
     if not checks or solution.exercise.is_handout:

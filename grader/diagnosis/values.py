@@ -95,4 +95,6 @@ def _is_arithmetic(node: ast.expr) -> bool:
     if isinstance(node, ast.Call):  # a bare name may be a model, with weights of its own
         callee = ast.unparse(node.func)
         return "." in callee and not callee.startswith("self.") and not _DRAWS.search(callee)
-    return isinstance(node, ast.BinOp | ast.Subscript | ast.ListComp)
+    if isinstance(node, ast.Subscript):  # a variable may hold rows in a random order
+        return not isinstance(node.slice, ast.Name | ast.Subscript)
+    return isinstance(node, ast.BinOp | ast.ListComp)

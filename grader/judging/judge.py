@@ -30,6 +30,7 @@ from grader.course.supplied import without_provided
 from grader.diagnosis.findings import with_findings
 from grader.diagnosis.naming import Names
 from grader.diagnosis.repair.repairer import Case
+from grader.diagnosis.right_runs import record_right_runs
 from grader.intake.choose import choose_answer
 from grader.judging.answers import with_rivals
 from grader.judging.collecting import Collector
@@ -86,7 +87,11 @@ class Judge:
         try:
             checks = self._collector.checks(exercise)
             solution = RecordingSolution(exercise, PRACTICE_SEED, self._workers)
-            return encode_key(make_practice_key(self._plugin, solution, checks, sample=job.sample))
+            add_traces = None if job.sample else record_right_runs
+            key = make_practice_key(
+                self._plugin, solution, checks, sample=job.sample, add_traces=add_traces
+            )
+            return encode_key(key)
         except (UsageError, ServerGone):
             raise
         except Exception as error:

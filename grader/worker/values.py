@@ -21,7 +21,7 @@ Kind = Literal[
     "code",
     "other",
 ]
-Trait = Literal["single", "several", "tracked", "untracked", "leaf"]
+Trait = Literal["single", "several", "flat", "column", "table", "tracked", "untracked", "leaf"]
 Span = tuple[int, int, int, int]  # first line and column, last line and column
 
 MAX_NOTES = 3000
@@ -101,10 +101,15 @@ def _kind_of(value: object) -> Kind:
 def _traits_of(value: object) -> tuple[Trait, ...]:
     if not isinstance(value, torch.Tensor | np.ndarray):
         return ()
-    size: Trait = "several" if value.ndim else "single"
-    if not getattr(value, "requires_grad", False):
-        return size, "untracked"
-    return (size, "tracked", "leaf") if getattr(value, "is_leaf", False) else (size, "tracked")
+    traits: list[Trait] = ["several" if value.ndim else "single"]
+    if value.ndim == 1:
+        traits.append("flat")
+    elif value.ndim:
+        traits.append("column" if value.shape[-1] == 1 else "table")
+    traits.append("tracked" if getattr(value, "requires_grad", False) else "untracked")
+    if "tracked" in traits and getattr(value, "is_leaf", False):
+        traits.append("leaf")
+    return tuple(traits)
 
 
 def _digest(value: Any) -> float | None:

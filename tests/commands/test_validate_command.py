@@ -61,3 +61,8 @@ def test_a_bad_file_is_reported_with_its_place(tmp_path, file, old, new, told):
 def test_mutants_cover_operators_constants_and_statements():
     labels = {mutant.label for mutant in mutants_of('def f(x):\n    "Doc."\n    x += 2')}
     assert labels == {f"line 3: `x += 2` -> `{new}`" for new in ("x -= 2", "pass", "x += 3")}
+
+
+def test_statements_that_share_a_line_make_mutants_that_parse():
+    mutants = list(mutants_of("def f(x):\n    keep(x); return x * x\n"))
+    assert [mutant.source for mutant in mutants] == ["def f(x):\n    keep(x); return x / x\n"]

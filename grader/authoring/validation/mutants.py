@@ -26,7 +26,10 @@ def mutants_of(source: str) -> Iterator[Mutant]:
         if edit.cost != PLAIN_SLIP:
             continue
         mutated = apply_edits(source, [edit])
-        tree = ast.dump(ast.parse(mutated))
+        try:
+            tree = ast.dump(ast.parse(mutated))
+        except SyntaxError:  # the edits know lines and brackets, and not the whole grammar
+            continue
         if tree not in seen:
             seen.add(tree)
             old = snippet.lines[edit.start - 1].strip()

@@ -28,7 +28,7 @@ class Gap:
 def gaps_in(snippet: Snippet, root: ast.AST) -> Iterator[Gap]:
     for node in ast.walk(root):
         for block in blocks_of(node):
-            if not starts_its_line(snippet, block[0]):
+            if not has_its_lines(snippet, block[0]):
                 continue
             statements = block[1:] if is_docstring(block[0]) and block[1:] else block
             yield Gap(snippet, statements[0], after=False)
@@ -37,6 +37,8 @@ def gaps_in(snippet: Snippet, root: ast.AST) -> Iterator[Gap]:
                     yield Gap(snippet, statement, after=True)
 
 
-def starts_its_line(snippet: Snippet, node: ast.stmt) -> bool:
-    is_elif = snippet.text_of(node).startswith("elif")
-    return len(snippet.indent_of(node)) == node.col_offset and not is_elif
+def has_its_lines(snippet: Snippet, node: ast.stmt) -> bool:
+    """False for `elif`, and for a statement that shares a line with another."""
+    rest = snippet.lines[last_line(node) - 1].encode()[node.end_col_offset :].strip()
+    is_first = len(snippet.indent_of(node)) == node.col_offset
+    return is_first and not rest.startswith(b";") and not snippet.text_of(node).startswith("elif")

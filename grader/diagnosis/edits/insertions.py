@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from grader.diagnosis.edits.gaps import Gap
-from grader.diagnosis.edits.scope import Scope, variable_name
+from grader.diagnosis.edits.scope import Scope, span_of, variable_name
 from grader.diagnosis.edits.snippet import Edit, Function, Loop
 
 
@@ -22,34 +22,32 @@ def _of_training(scope: Scope) -> Iterator[Edit]:
     written = {node.attr for node in attributes}
     with_gradients = dict.fromkeys(ast.unparse(n.value) for n in attributes if n.attr == "grad")
     clearings = [f"{name}.grad = None" for name in with_gradients]
+    if len(clearings) > 1:
+        clearings.append("\n".join(clearings))
     has_loop = any(gap.loops for gap in scope.gaps)
     for gap in scope.gaps:
-        neighbour = gap.neighbour
-        away = 1.5 if has_loop and not gap.loops else 0  # from the loop, where training happens
-        calls = [
-            (name, method, away)
-            for name in scope.variables_at(neighbour, "optimizer")
-            for method in ("zero_grad", "step")
-        ]
-        calls += [
-            (name, mode, 0.3)
-            for name in scope.variables_at(neighbour, "model")
-            for mode in ("train", "eval")
-        ]
-        if (
-            gap.after
-            and isinstance(neighbour, ast.Assign)
-            and scope.kind_of(neighbour.value) == "tensor"
-        ):
-            calls.append((ast.unparse(neighbour.targets[0]), "backward", away + 0.4))
-        for name, method, extra in calls:
-            yield gap.insert(f"{name}.{method}()", extra + (4.2 if method in written else 1.6))
-        yield from (gap.insert(clearing, 2.5 + away) for clearing in clearings)
-        if len(clearings) > 1:
-            yield gap.insert("\n".join(clearings), 2.5 + away)
-        if not gap.after and isinstance(scope.snippet.parents[neighbour], Loop):
+        for name, method, cost in _calls_for(scope, gap):
+            yield gap.insert(f"{name}.{method}()", cost + 2.8 * (method in written))
+        if gap.loops or not has_loop:
+            yield from (gap.insert(clearing, 2.5) for clearing in clearings)
+        if not gap.after and isinstance(scope.snippet.parents[gap.neighbour], Loop):
             for name in with_gradients:
                 yield gap.insert(f"if {name}.grad is None:\n    continue", 2.5)
+
+
+def _calls_for(scope: Scope, gap: Gap) -> Iterator[tuple[str, str, float]]:
+    """Objects and their methods, with a cost that is low where such a call usually stands."""
+    neighbour = gap.neighbour
+    beside_backward = isinstance(neighbour, ast.Expr) and ".backward(" in ast.unparse(neighbour)
+    for name in scope.variables_at(neighbour, "optimizer"):
+        yield name, "zero_grad", 0 if beside_backward and not gap.after else 2.4
+        yield name, "step", 0 if beside_backward and gap.after else 2.4
+    for name in scope.variables_at(neighbour, "model"):
+        yield from ((name, mode, 1.9) for mode in ("train", "eval"))
+    if gap.after and isinstance(neighbour, ast.Assign):
+        traits = scope.around.traits.get(span_of(neighbour.value), ())
+        if "single" in traits and "tracked" in traits:
+            yield ast.unparse(neighbour.targets[0]), "backward", 0 if gap.loops else 2
 
 
 def _of_flow(scope: Scope, gap: Gap) -> Iterator[tuple[str, float]]:

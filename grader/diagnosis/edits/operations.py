@@ -12,15 +12,10 @@ from grader.diagnosis.edits.snippet import Edit, Function, Snippet
 _ON_NUMBERS = {"abs({})": 3, "-{}": 3.5, "{} ** 2": 3.5, "{} / 2": 3.5, "2 * {}": 3.5}
 _BY_TRAIT: dict[str, dict[str, float]] = {
     "single": {"{}.item()": 2.8},
-    "several": {
-        "{}.mean()": 3,
-        "{}.sum()": 3.2,
-        "{}.T": 3.7,
-        "{}.reshape(-1, 1)": 3.2,
-        "{}.squeeze(-1)": 3.2,
-        "{}.flatten()": 4,
-        "len({})": 4.5,
-    },
+    "several": {"{}.mean()": 3, "{}.sum()": 3.2, "len({})": 4.5},
+    "flat": {"{}.reshape(-1, 1)": 3},
+    "column": {"{}.squeeze(-1)": 3, "{}.T": 4},
+    "table": {"{}.T": 3.2, "{}.flatten()": 4},
     "tracked": {"{}.detach()": 3, "{}.detach().requires_grad_()": 4.2},
     "untracked": {"{}.requires_grad_()": 4},
     "leaf": {"{}.grad": 2.5, "{}.data": 4},

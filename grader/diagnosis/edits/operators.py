@@ -85,6 +85,8 @@ def _other_operators(
 
 def _rearranged(snippet: Snippet, node: ast.BinOp) -> Iterator[Edit]:
     left, right = node.left, node.right
+    if isinstance(node.op, ast.Add | ast.Sub) and snippet.text_of(right) == "1":
+        yield snippet.replace(node, snippet.text_of(left), Change.OFF_BY_ONE, 1.2)
     yield snippet.replace(node, snippet.text_of(left), Change.EXTRA_OPERATION, 2)
     yield snippet.replace(node, snippet.text_of(right), Change.EXTRA_OPERATION, 2.5)
     if type(node.op) not in _MEANT:

@@ -96,11 +96,14 @@ class Scope:
         self.variables = variables_of(snippet, root)
         self.parameters = [name for name, line in self.variables.items() if line == 0]
         self._kinds: dict[str, str] = {}
+        self._first_assigned: dict[str, int] = {}
         reads: Counter[str] = Counter()
         tested: Counter[str] = Counter()  # against None, which is no use of the value
         for node in ast.walk(root):
             if isinstance(node, ast.Assign) and (name := variable_name(node.targets[0])):
                 self._learn(name, node.value)
+                if self.variables.get(name) == node.lineno:
+                    self._first_assigned[name] = node.lineno
             elif isinstance(node, ast.Name | ast.Attribute) and (name := variable_name(node)):
                 reads[name] += isinstance(node.ctx, ast.Load)
                 self._learn(name, node)
@@ -137,6 +140,7 @@ class Scope:
     def variables_at(self, node: ast.expr | ast.stmt, *kinds: str | None) -> list[str]:
         """The variables that have a value by then. With `kinds`, only those of these kinds."""
         names = [name for name, line in self.variables.items() if line <= last_line(node)]
+        names = [name for name in names if self._first_assigned.get(name) != node.lineno]
         return [name for name in names if not kinds or self._kinds.get(name) in kinds]
 
     def is_defined(self, name: str) -> bool:

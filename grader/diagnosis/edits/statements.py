@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from grader.core.wording.findings import Change
-from grader.diagnosis.edits.gaps import starts_its_line
+from grader.diagnosis.edits.gaps import has_its_lines
 from grader.diagnosis.edits.scope import Scope, variable_name
 from grader.diagnosis.edits.snippet import (
     Edit,
@@ -24,7 +24,7 @@ _DROPPABLE = ast.Expr | ast.Assign | ast.AugAssign | ast.Break | ast.Continue | 
 
 def statement_edits(scope: Scope, node: ast.stmt) -> Iterator[Edit]:
     yield from _recast(scope, node)
-    if starts_its_line(scope.snippet, node) and not isinstance(node, Function | ast.ClassDef):
+    if has_its_lines(scope.snippet, node) and not isinstance(node, Function | ast.ClassDef):
         yield from _deleted(scope, node)
         yield from _moved(scope, node)
         yield from _in_other_gradient_mode(scope, node)

@@ -55,7 +55,7 @@ class Lead:
         """Learn from a candidate that failed. Returns whether it changed the failure at all."""
         old, new = self.target.failure, outcome.failure
         assert old is not None and new is not None
-        if (old.symptom, old.actual) == (new.symptom, new.actual):
+        if (old.symptom, old.actual, old.message) == (new.symptom, new.actual, new.message):
             self._no_effect[_aim_of(candidate)] += 1
             return False
         if outcome.status == "failed" and not candidate.edits[0].is_insertion:

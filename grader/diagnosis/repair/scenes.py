@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from grader.checking.outcome import Outcome
 from grader.diagnosis.edits.scope import Surroundings, imports_of
@@ -71,7 +72,7 @@ def _lines_in(part: Part, snippet: Snippet, places: list[tuple[str, int]]) -> li
 
 def _suspicion(part: Part, snippet: Snippet, sight: Sight, failed: Outcome) -> dict[int, float]:
     found: dict[int, float] = {}
-    computed = [each for each in sight.departures if each.is_arithmetic]
+    computed = list(takewhile(lambda each: each.is_arithmetic, sight.departures))
     for departure in computed:
         found |= {line: _WRONG_VALUE for number, line in departure.lines if number == part.number}
     if computed and computed[0].place[0] == part.number:

@@ -128,12 +128,13 @@ class Search:
     def _follow_hunch(self, lead: Lead, candidate: Candidate, child: Lead) -> None:
         """An edit that does not pass the check may still have mended one of two mistakes."""
         old, new = lead.target, child.target
-        effect = (new.status, _stage_of(new), candidate.edits[0].line)
-        if _stage_of(new) > _stage_of(old) and (new.status == "failed" or old.status == "error"):
+        effect = (new.status, _stage_of(new), candidate.part.number, candidate.edits[0].line)
+        got_further = _stage_of(new) > _stage_of(old)
+        if got_further and old.status != "failed":  # lines may now be reached that were not
             child.cost = lead.cost + _AFTER_A_HUNCH + max(candidate.cost, 0) / 2
             self._follow(child, effect)
-        elif new.status == "failed" and candidate.cost < _LIKELY and lead is self.root:
-            child.cost = _AFTER_A_HUNCH + max(candidate.cost, 0)
+        elif new.status == "failed" and (got_further or candidate.cost < _LIKELY):
+            child.cost = lead.cost + _AFTER_A_HUNCH + max(candidate.cost, 0) / (1 + got_further)
             lead.hand_down(child, candidate)
             self._follow(child, effect)
 
