@@ -106,11 +106,11 @@ def failure_of(error: BaseException) -> CheckFailed:
     if not first <= line <= last:
         return CheckFailed(verbatim(words) if words else Checking.ASSERTION())
     failure = CheckFailed(verbatim(words) if words else Checking.NOT_TRUE(code=text[:_MAX_TEXT]))
-    if count >= 1:
+    if count >= 1 and _ACTUAL in variables:
         actual = variables[_ACTUAL]
         failure.actual = show(actual)
         values = tuple(leading_numbers(actual, _SYMPTOM_VALUES))
         failure.symptom = Symptom(values=values, tolerance=_TOLERANCE)
-    if count == 2:
+    if count == 2 and _EXPECTED in variables:
         failure.expected = sign + show(variables[_EXPECTED])
     return failure

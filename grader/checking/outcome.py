@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.checking.call_log import attach as attach
-from grader.checking.call_log import running as running
 from grader.checking.check import Check
 from grader.checking.display import brief, show
 from grader.checking.failure import CheckFailed

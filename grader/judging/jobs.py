@@ -1,7 +1,7 @@
 """What a judge is asked, and under which settings. Importing this does not import torch."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,11 +12,6 @@ from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import Record
 from grader.core.submission import Submission
 from grader.course.exercise import Exercise
-
-if TYPE_CHECKING:  # a plain string may be given, and arrives as a Message
-    _Reason = str
-else:
-    _Reason = Message
 
 DEVICES = ("cpu", "cuda", "mps", "auto", "sim")
 PRACTICE_SEED = 0
@@ -36,7 +31,7 @@ class Job(Struct, frozen=True, kw_only=True, tag=True):
 
     exercise: str  # the name of its folder
     submission: Submission | None  # None if nothing was handed in, or it could not be read
-    unreadable: _Reason = NO_MESSAGE  # why it could not be read
+    unreadable: Message = NO_MESSAGE  # why it could not be read
     seed: int = PRACTICE_SEED  # below 2**63
     hidden: bool = True  # whether hidden checks run
     # Set if it is the reference with this one name changed. It then needs no fresh worker, and

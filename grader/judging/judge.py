@@ -21,7 +21,7 @@ from grader.checking.plugin import ChecksPlugin
 from grader.checking.second_look import run_checks
 from grader.checking.selection import named, with_prerequisites
 from grader.core.errors import AuthorError, BadSyntax, GraderFault, Unreadable, UsageError
-from grader.core.phrase import Message, verbatim
+from grader.core.phrase import Message
 from grader.core.record import Record
 from grader.core.submission import Answer
 from grader.core.wording.checking import Author, Checking, Judging, Key
@@ -129,7 +129,7 @@ class Judge:
             return self._grade_program(program, prepare_edited, job, checks, wanted, on_verdict)
 
         if job.unreadable:
-            return no_marks("unreadable", verbatim(job.unreadable))
+            return no_marks("unreadable", job.unreadable)
         if job.submission is None:
             return no_marks("missing", Checking.NOTHING_HANDED_IN())
         try:

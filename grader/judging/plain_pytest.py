@@ -11,6 +11,7 @@ from grader.checking.attempt import Attempt
 from grader.checking.handle_guard import revoke_self_judged
 from grader.checking.plugin import ChecksPlugin
 from grader.checking.second_look import run_checks
+from grader.core.cache import user_cache_folder
 from grader.core.errors import GraderFault, UsageError
 from grader.core.record import Record
 from grader.core.wording.checking import Pytest
@@ -19,7 +20,7 @@ from grader.course.receipt import copy_in_use
 from grader.course.supplied import without_provided
 from grader.intake.choose import choose_answer
 from grader.intake.read import read_submission
-from grader.judging.jobs import Settings, user_cache_folder
+from grader.judging.jobs import Settings
 from grader.judging.sandbox_trial import SandboxTrial
 from grader.judging.verdict import diagnose, graded
 from grader.loading.prepare import prepare
@@ -117,7 +118,7 @@ class PlainPytest:
                 )
             attempt.solution.rest()
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         if self._summary:
             terminalreporter.section("grade")
         for line in self._summary:

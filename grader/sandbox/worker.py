@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import signal
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from grader.core.errors import GraderFault, UsageError
 from grader.core.phrase import Message
-from grader.core.wording.loading import Stopping
+from grader.core.wording.loading import Holding, Stopping
 from grader.course.manifest import Limits
 from grader.course.supplied import Link
 from grader.sandbox.policy import also_reading
@@ -130,6 +131,9 @@ class Worker:
                 self.stop()
                 raise UsageError(f"The device {self._device} is not available: {problem}.")
             child = self._child
+            if ready.is_disk_full:
+                self.stop()
+                raise GraderFault(Holding.DISK_FULL(folder=tempfile.gettempdir()))
             self._watchdog = Watchdog(child.pid, child.scratch, self._limits, ready.device)
         except (EOFError, psutil.Error):
             raise GraderFault(Stopping.WORKER_LOST(status=self.stop())) from None

@@ -34,7 +34,13 @@ def serve(connection: socket.socket) -> None:
 
 def _serve(channel: Channel) -> None:
     setup: Setup = _decode_setup(channel.receive())
-    move_in(setup)
+    try:
+        move_in(setup)
+    except OSError as error:
+        if error.errno not in scratch.DISK_FULL:
+            raise
+        channel.send(msgspec.msgpack.encode(Ready(setup.device, "", "", is_disk_full=True)))
+        return
     sandbox_problem = "it was not asked for"
     if sys.platform == "linux" and setup.confinement:
         # Before the device is opened: Landlock binds only threads that start after it.

@@ -58,6 +58,7 @@ class Ready(Struct):
     device: str  # "auto" resolved
     device_problem: str
     sandbox_problem: str  # empty if confinement was asked for and passed its self-test
+    is_disk_full: bool = False  # so that it could not move in
 
 
 class Statement(Struct):

@@ -162,7 +162,8 @@ def _backward(graph: Graph, upstream: list[Tensor | None]) -> list[Tensor | None
                 for output, grad in zip(graph.outputs, upstream, strict=True)
                 if grad is not None
             ]
-        torch.autograd.backward(sums, retain_graph=True)
+        if sums:
+            torch.autograd.backward(sums, retain_graph=True)
         # The same tensor may have been given twice, and must get its gradient once.
         last = {id(tensor): index for index, tensor in enumerate(graph.inputs)}
         return [t.grad if last[id(t)] == index else None for index, t in enumerate(graph.inputs)]

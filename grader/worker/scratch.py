@@ -4,6 +4,8 @@ import errno
 import shutil
 from pathlib import Path
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
 
 def empty(folder: Path) -> None:
     for entry in list(folder.iterdir()):
@@ -20,7 +22,7 @@ def fill(folder: Path, files: dict[str, bytes]) -> None:
             path.write_bytes(content)
         except (OSError, ValueError) as error:
             # A name that this file system cannot hold matters only if the code opens it.
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            if getattr(error, "errno", None) in DISK_FULL:
                 raise
 
 

@@ -143,6 +143,12 @@ def test_gradients(student, reference, rng, device):
     assert_close(found[1][2], (2 * centred(2 * x) * w * upstream).sum(0))
 
 
+def test_gradcheck(student, rng):
+    """torch's own test of a gradient."""
+    x = rng.tensor(2, dtype=torch.float64).requires_grad_()
+    assert torch.autograd.gradcheck(student.relu_forward, x)
+
+
 def test_optimizer(student, rng):
     """An object keeps the parameters that it was given."""
     layer = nn.Linear(3, 1)

@@ -1,5 +1,11 @@
 """Large data sets, and the helper modules of checks."""
 
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
 import numpy as np
 import pytest
 from ordinary import not_passed, write_files
@@ -7,6 +13,8 @@ from ordinary import not_passed, write_files
 from grader.core.submission import Submission
 from grader.judging.jobs import Job, Settings
 from grader.judging.pool import JudgePool
+from grader.worker.channel import Channel
+from grader.worker.messages import Ready, Setup
 
 TRAINING_MB, TEST_MB = 20, 40  # beyond the disk limit, and beyond the limit of a reply
 RIGHT = """
@@ -101,3 +109,17 @@ def test_public_checks_cannot_import_what_students_lack(grade):
     grade("big", RIGHT)
     record = grade("leaky", "two = 2")
     assert record.status == "ungraded" and "No module named 'scoring'" in record.message
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs Linux's /dev/full")
+def test_a_worker_on_a_full_disk_says_so_without_a_traceback(tmp_path):
+    (tmp_path / "answer.py").symlink_to("/dev/full")
+    near, far = socket.socketpair()
+    serve = f"import socket, grader.worker.main as m; m.serve(socket.socket(fileno={far.fileno()}))"
+    with near, far:
+        channel = Channel(near)
+        channel.send(msgspec.msgpack.encode(Setup("cpu", None, 64, 1, 1, {"answer.py": b"x"})))
+        command = [sys.executable, "-c", serve]
+        done = subprocess.run(command, cwd=tmp_path, pass_fds=[far.fileno()], capture_output=True)
+        assert not done.stderr
+        assert msgspec.msgpack.decode(channel.receive(), type=Ready).is_disk_full

@@ -177,7 +177,7 @@ def test_plain_pytest(copy, tmp_path):
     (tmp_path / "lab-2.py").write_text(RIGHT.replace(*SUMMED))
     command = [sys.executable, "-m", "pytest", "-q", f"--grader-submission={tmp_path}/lab-2.py"]
     done = subprocess.run(command, cwd=copy, capture_output=True, text=True)
-    assert "1 failed, 19 passed" in done.stdout and "Mistake summed" in done.stdout, done.stdout
+    assert "1 failed, 20 passed" in done.stdout and "Mistake summed" in done.stdout, done.stdout
 
 
 def test_an_endless_loop_costs_the_whole_limit_once(full):

@@ -6,8 +6,9 @@ from pathlib import Path
 from grader.checking.answer_key.key import decode_key, encode_key
 from grader.checking.answer_key.practice import key_inputs
 from grader.checking.answer_key.store import KeyFile, cached_key, ready_made_key
+from grader.core.cache import user_cache_folder
 from grader.course.exercise import Exercise
-from grader.judging.jobs import KeyJob, user_cache_folder
+from grader.judging.jobs import KeyJob
 from grader.judging.pool import JudgePool
 
 
