@@ -97,7 +97,8 @@ def problems_of(record: Record) -> list[Problem]:
             problem.checks.append(check)
         elif has_details(check) or not problems:
             problems.append(Problem(checks=[check]))
-    return problems
+    # A fault whose check is still blocked has nothing to show for itself yet.
+    return sorted(problems, key=lambda problem: not problem.checks)
 
 
 def has_details(check: CheckResult) -> bool:

@@ -28,6 +28,8 @@ def write_short(
         screen.gap()
         told += parts.write_failure(screen, problems[0], room, directions)
     for problem in problems[1:_MAX_PROBLEMS]:
+        if problem.line and problem.line == problems[0].line and not problem.mistake:
+            continue
         screen.gap()
         told += parts.write_in_brief(screen, problem, record, room)
     for message in summary.waiting_for(record)[: room.message]:

@@ -5,6 +5,7 @@ import pytest
 import sample_records as samples
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 from rich.console import Console
 from sample_records import check, record
@@ -103,6 +104,13 @@ def test_the_first_finding_stands_with_its_check_and_the_second_follows_in_brief
     checks = [check(name, "failed", actual=f"from {name}") for name in ("a", "b")]
     text = shown(record(*checks, findings=[finding(18, "b"), finding(12, "a")]))
     assert re.findall(r"> \d+|from \w", text) == ["> 18", "from b", "> 12"]
+
+
+def test_a_finding_whose_check_is_blocked_follows_the_one_that_shows():
+    later = replace(samples.FINDING, location=Location("ex03.py", 11, ""), mistake=None)
+    findings = [replace(later, check="test_converges"), samples.FINDING]
+    text = shown(samples.failing(findings=findings))
+    assert re.findall(r"> \d+|expected", text) == ["> 16", "expected", "> 11"]
 
 
 def test_the_start_of_a_function_is_not_marked_as_the_fault():
