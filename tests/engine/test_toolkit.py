@@ -34,6 +34,7 @@ COLUMN = torch.tensor([[1.0], [2.0]])
         ([1.0], [1.0, 2.0], "should hold 2 values"),
         (Opaque("Linear"), Opaque("Linear"), "not data"),
         (203, 202, "should be 202"),
+        (12345678, 12345679, "should be 12345679, but is 12345678"),
     ],
 )
 def test_form_is_reported_before_numbers(actual, expected, told):

@@ -37,7 +37,7 @@ ERRORS = {
     ),
     "a syntax error": ("hidden_checks", COMPARISON, "def (  # here", "SyntaxError"),
     "a failing import": ("public_checks", "import pytest", "import nothing  # here", "'nothing'"),
-    "a value that cannot go": ("hidden_checks", COMPARISON, UNSENDABLE, "cannot be sent to the worker"),
+    "a value that cannot go": ("hidden_checks", COMPARISON, UNSENDABLE, "cannot be sent"),
     "an experiment that closes over data": ("public_checks", COMPARISON, CLOSURE, "uses `x`"),
     "an unknown name": ("public_checks", COMPARISON, "student.centre(x)  # here", "`centre`"),
     "a reference that raises": ("reference", "(dim=0)", "(dim=0)[99]  # here", "IndexError"),

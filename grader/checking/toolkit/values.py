@@ -96,7 +96,10 @@ def _wrong_entries(
 def _describe(leaf: Leaf, wrong: NDArray[np.bool_]) -> Message:
     got, wanted = to_float64(leaf.actual), to_float64(leaf.expected)
     index = np.unravel_index(wrong.argmax(), wrong.shape)
-    first = {"expected": float(wanted[index]), "actual": float(got[index])}
+    for digits in (6, 9, 17):  # as many as it takes to show the difference
+        first = {"expected": f"{wanted[index]:.{digits}g}", "actual": f"{got[index]:.{digits}g}"}
+        if first["expected"] != first["actual"]:
+            break
     if wrong.size == 1:
         message = Toolkit.NUMBER(what=leaf.what, **first)
     else:

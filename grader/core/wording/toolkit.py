@@ -121,10 +121,10 @@ class Toolkit(_Sentence):
     TITLE = "{text}"
     STATEMENT = "{text}."
     BOTH = "{first} {second}"
-    NUMBER = "{what} should be {expected:.6g}, but is {actual:.6g}."
+    NUMBER = "{what} should be {expected}, but is {actual}."
     ENTRIES = (
         "{what} differs in {wrong} of {size} entries. The first is at {index}: "
-        "it should be {expected:.6g}, but is {actual:.6g}."
+        "it should be {expected}, but is {actual}."
     )
     NO_GRADIENT = (
         "`backward` ran, but {what} was never filled in: the result is not connected to it."
