@@ -269,3 +269,8 @@ def test_a_plain_assert_passes_when_unittests_does(assertion, value):
 def test_bad_input_is_refused_with_its_cause(read, files, message):
     with pytest.raises(UsageError, match=message):
         read(files)
+
+
+def test_a_given_list_that_the_answer_fills_is_the_students(read):
+    cells = [new_code_cell("seen = []"), answer("fill(seen)"), cell_test("one", "assert seen")]
+    assert read({"a.ipynb": cells}).cases[0].whole_code() == "assert student.seen"

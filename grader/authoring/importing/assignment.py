@@ -70,7 +70,8 @@ class Assignment:
 
     def add_case(self, case: Case) -> None:
         """Gives the case a name that pytest collects and no other case has."""
-        name = "test_" + re.sub(r"\W+", "_", case.name, flags=re.ASCII).removeprefix("test_")
+        words = re.sub(r"\W+", "_", case.name, flags=re.ASCII)
+        name = "test_" + re.sub(r"^test(_|(?![a-z]))", "", words)
         case.name = unused(name, {other.name for other in self.cases})
         self.cases.append(case)
 

@@ -81,7 +81,10 @@ class Trials:
         reference = self._grade(plan, "solutions")
         periods = math.ceil(_MARGIN * (time.monotonic() - started) / _USUAL_SECONDS)
         plan.cpu_seconds = _USUAL_SECONDS * periods
-        counts = Counter(map(_name, reference.checks if reference else ()))
+        checks = reference.checks if reference else []
+        for name in dict.fromkeys(_name(check) for check in checks if check.status == "skipped"):
+            plan.assignment.notes.append(f"{name} was not tried: it is skipped, and earns nothing.")
+        counts = Counter(map(_name, checks))
         for case in plan.cases:
             case.points *= counts[case.name] if case.points_per_case else 1
         stub = self._grade(plan, "exercises")
@@ -99,6 +102,7 @@ class Trials:
         cause = _cause(next(failed, record.message))
         # The scratch files are gone by the time that this is read.
         cause = re.sub(rf"{re.escape(str(self._root))}[/\\]\w+[/\\]trial\d+[/\\]", "", cause)
+        cause = re.sub(r"(test_)?trial\d+\w*\.py, line \d+: ", "", cause)
         return f"As a check, it fails with your solution: {cause}"
 
     def _grade(self, plan: Plan, top: str) -> Record | None:

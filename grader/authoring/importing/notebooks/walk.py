@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.authoring.importing.assignment import Assignment, Case
-from grader.authoring.importing.python.assertions import as_plain_asserts, holds_assertion, is_known
+from grader.authoring.importing.notebooks.nose import Nose
+from grader.authoring.importing.python.assertions import holds_assertion
 from grader.authoring.importing.python.context import (
     ALWAYS,
     RANDOM,
@@ -23,13 +24,13 @@ from grader.course.solution_marks import (
     bound_names,
     has_solution_block,
     lines_of,
+    regions,
     solution_lines,
     without_regions,
 )
 
 _GRADERS_OWN = re.compile(r"(from|import) (otter|nose|nbgrader)\b|grader( = otter\.|\.\w+\()")
 _ANSWER_HERE = "*Your answer here.*"
-_NOSE = ("nose", "nose.tools")
 _NOT_FOR_STUDENTS = ("solution", "hidden test", "mark scheme", "ignore")
 
 
@@ -43,8 +44,7 @@ class Walk:
         self._students: set[str] = set()  # the names whose present values are the student's
         self._definitions: set[str] = set()  # those of them that are functions or classes
         self._modules: set[str] = set()
-        self._nose: dict[str, str] = {}
-        self._nose_modules: set[str] = set()
+        self._nose = Nose()
         self._later = [cell for cell in cells if cell.kind == "code"]
         self._from_tests: list[Statement] = []  # what visible tests have set, as written
 
@@ -62,6 +62,10 @@ class Walk:
     def add_code(self, cell: Cell) -> None:
         """A cell that is no test. It goes into the reference, and cleared into the stub."""
         self._pass(cell)
+        if any(region.kind == "hidden test" for region in regions(cell.text, cell.place)):
+            self.assignment.notes.append(
+                f"{cell.place} is no test cell. Its hidden part was left out."
+            )
         text = without_regions(cell.marked_python, cell.place, ("hidden test", "ignore"))
         try:
             code = Code(text)
@@ -167,11 +171,18 @@ class Walk:
             return not is_trusted and bool(statement.reads & self._ever_students())
         if statement.is_definition:
             return bool(statement.reads & self._ever_students())
+        is_free = not (cell.nbgrader.get("locked") or _is_constant(statement.node))
+        if is_free and any(map(self._is_in_a_later_answer, statement.binds)):
+            return True  # the answer may change it in place
         steps = "\n".join(s.text for s in [*needed(self._context, statement.reads), statement])
         steps = re.sub(r"(?m)^(import|from) .*", "", steps)
         reads_files = READS_FILES.search(steps) and not cell.nbgrader.get("locked")
         is_repeatable = not (RANDOM.search(steps) or reads_files)
         return bool(statement.reads & self._students) or f"{STUDENT}." in steps or not is_repeatable
+
+    def _is_in_a_later_answer(self, name: str) -> bool:
+        answers = (cell.text for cell in self._later if cell.role == "solution")
+        return any(re.search(rf"(?<![.\w]){re.escape(name)}\b", text) for text in answers)
 
     def _ever_students(self) -> set[str]:
         """The student's names, with those that a function called later will find."""
@@ -205,25 +216,8 @@ class Walk:
         return "\n".join([*start, renamed(code.text, new_names)])
 
     def _plain(self, text: str) -> str:
-        """The code without nose, whose last release no longer runs."""
-        code = Code(renamed(with_student_free(text), {"__name__": '"__main__"'}))
-        imports = {}
-        for node in code.tree.body:
-            if isinstance(node, ast.Import | ast.ImportFrom) and self._note_nose(node):
-                imports[node] = ""
-        text = code.replaced(imports).strip("\n")
-        if self._nose.get("*"):
-            self._nose |= {name: name for name in needs(ast.parse(text).body) if is_known(name)}
-        return as_plain_asserts(text, self._nose_modules, self._nose)
-
-    def _note_nose(self, node: ast.Import | ast.ImportFrom) -> bool:
-        if isinstance(node, ast.ImportFrom) and node.module == "nose.tools":
-            self._nose |= {alias.asname or alias.name: alias.name for alias in node.names}
-        elif getattr(node, "module", node.names[0].name) in _NOSE:
-            self._nose_modules |= {"nose.tools", node.names[0].asname or node.names[0].name}
-        else:
-            return False
-        return True
+        """The code as it can stand in a file of checks."""
+        return self._nose.removed(renamed(with_student_free(text), {"__name__": '"__main__"'}))
 
 
 def _of_student(name: str) -> str:

@@ -10,7 +10,7 @@ from grader.authoring.importing.assignment import Case, unused
 from grader.authoring.importing.python.context import Statement
 from grader.authoring.importing.python.editing import Code, called
 from grader.authoring.importing.python.names import REFERENCE, STUDENT, needs, respelled
-from grader.authoring.importing.suites.classes import TestClass
+from grader.authoring.importing.suites.classes import ClassOfTests
 from grader.authoring.importing.suites.decorators import apply_decorators
 from grader.course.solution_marks import bound_names
 
@@ -67,11 +67,11 @@ def _class_cases(
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", re.sub(r"Tests?|Case", "", name)).lower()
     fixture = unused(re.sub(r"^[\d_]+", "", f"{words}_case"), taken)
     text = classes[name]
-    for own in TestClass(text, classes, fixture).own_fixtures():
+    for own in ClassOfTests(text, classes, fixture).own_fixtures():
         new = unused(own, taken)
         taken.add(new)
         text = respelled(text, own, new).replace(f"def {own}(", f"def {new}(")
-    group = TestClass(text, classes, fixture)
+    group = ClassOfTests(text, classes, fixture)
     if not (group.is_unittest or name.startswith("Test")):
         return []
     taken.add(fixture)

@@ -17,9 +17,7 @@ _SUPER = re.compile(r"super\(.*\)\.(\w+)\(.*\)")
 _Member = tuple[Code, ast.stmt]
 
 
-class TestClass:
-    __test__ = False
-
+class ClassOfTests:
     def __init__(self, text: str, classes: dict[str, str], fixture: str) -> None:
         """`classes` holds the text of each class that it may inherit from."""
         self.fixture = fixture

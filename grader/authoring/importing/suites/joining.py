@@ -7,18 +7,12 @@ from dataclasses import replace
 from grader.authoring.importing.assignment import unused
 from grader.authoring.importing.python.context import Statement
 from grader.authoring.importing.python.editing import Code, literal
-from grader.authoring.importing.python.names import (
-    REFERENCE,
-    STUDENT,
-    respelled,
-)
+from grader.authoring.importing.python.names import REFERENCE, STUDENT, respelled
 from grader.authoring.importing.suites.cases import is_test, statements_of
 from grader.authoring.importing.suites.layout import Layout, imported_modules
 from grader.authoring.importing.suites.linking import Target, linked
 from grader.authoring.importing.suites.solution import Solution
-from grader.authoring.importing.support_files import (
-    PRIVATE_NAME,
-)
+from grader.authoring.importing.support_files import PRIVATE_NAME
 
 
 class JoinedTests:

@@ -8,10 +8,7 @@ from pathlib import Path, PurePosixPath
 from grader.authoring.importing.assignment import Assignment, name_of
 from grader.authoring.importing.python.assertions import holds_assertion
 from grader.authoring.importing.python.context import Statement
-from grader.authoring.importing.python.names import (
-    STUDENT,
-    needs,
-)
+from grader.authoring.importing.python.names import STUDENT, needs
 from grader.authoring.importing.suites.cases import cases_of
 from grader.authoring.importing.suites.joining import JoinedTests
 from grader.authoring.importing.suites.layout import Layout

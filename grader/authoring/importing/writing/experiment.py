@@ -16,7 +16,7 @@ from grader.course.solution_marks import bound_names
 # From another process, these would have no effect on the answer, and the test would always pass.
 _NEEDS_ONE_PROCESS = re.compile(
     r"\b(patch|monkeypatch|inspect|setattr|capsys|data_ptr|shares_memory|may_share_memory)[.(]"
-    r"|(?<![.\w])id\(|\bis not (?!None|True|False)|\bsys\.std|\bredirect_std"
+    r"|(?<![.\w])id\(|\bis not (?!None|True|False|\.\.\.)|\bsys\.std|\bredirect_std"
 )
 # An answer gets a copy of an object that the test made, and only the tensors in it come back.
 _MAKES_AN_OBJECT = re.compile(r"\bnn\.[A-Z]\w*\(|\bclass |Mock\(|\bnonlocal ")
