@@ -127,7 +127,7 @@ def test_new_leaves_the_installed_course_and_workspaces_alone(run, workspace, tm
 
 
 def test_the_example_course_is_valid_and_works_once_released(run, tmp_path):
-    done = run("validate", "-j", 1, cwd=EXAMPLE)
+    done = run("validate", "-j", 1, "--locate", 0, cwd=EXAMPLE)
     assert done.exit_code == 0, done.output
     assert run("release", tmp_path, cwd=EXAMPLE).exit_code == 0
     assert {path.name for path in tmp_path.rglob("*.csv")} == {"iris_train.csv", "iris_test.csv"}
