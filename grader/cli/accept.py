@@ -33,12 +33,10 @@ def accept(
     from grader.classroom.batch.publish import Publisher
     from grader.classroom.gradebook import decisions
     from grader.classroom.gradebook.ledger import open_ledger
-    from grader.classroom.gradebook.opening import open_gradebook
     from grader.classroom.pages.class_text import describe_held
 
     name = name or only
-    with open_gradebook(out) as book:
-        ledger = open_ledger(book, course)
+    with open_ledger(out, course) as ledger:
         publisher = Publisher(ledger)
         if not (who or cause):
             lines = list(describe_held(publisher.write_all(), out, most=None))
@@ -50,7 +48,7 @@ def accept(
             held = [g.exercise for g in ledger.standing(students[0]).grades if g.doubts]
             if len(held) > 1 and not name:
                 raise UsageError(f"Name the exercise: {', '.join(held)}.")
-        with book.transaction():
+        with ledger.book.transaction():
             accepted = [
                 (student, grade)
                 for student in students

@@ -36,17 +36,15 @@ def adjust(
     from grader.classroom.batch.publish import Publisher
     from grader.classroom.gradebook import decisions
     from grader.classroom.gradebook.ledger import open_ledger
-    from grader.classroom.gradebook.opening import open_gradebook
 
     if clear == (score is not None or comment is not None):
         raise UsageError("Give --score, --comment or both; or else --clear.")
     if not reason.strip():
         raise UsageError("--reason is empty.")
-    with open_gradebook(out) as book:
-        ledger = open_ledger(book, course)
+    with open_ledger(out, course) as ledger:
         student, exercise = ledger.student(who), ledger.one_exercise(name)
         publisher = Publisher(ledger)
-        with book.transaction():
+        with ledger.book.transaction():
             before, after = decisions.adjust(
                 ledger, student, exercise, score=score, comment=comment, reason=reason
             )

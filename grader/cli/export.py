@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -36,37 +37,25 @@ def _add_sheet_command(platform: str, summary: str, column_help: str) -> None:
     @encoding
     @moved_course
     def fill_sheet(
-        sheet: Path,
         out: Path,
         names: tuple[str, ...],
         assignment: str | None,
-        column: str | None,
-        scale: bool,
-        zero_missing: bool,
-        overwrite: bool,
-        encoding: str | None,
         course: Path | None,
+        **choices: Any,
     ) -> None:
         from grader.classroom.batch.upload import export_grades
         from grader.classroom.export.assignments import named_assignment
         from grader.classroom.export.sheet import Request
         from grader.classroom.gradebook.ledger import open_ledger
-        from grader.classroom.gradebook.opening import open_gradebook
         from grader.classroom.pages.class_text import describe_columns, describe_warnings
 
         if names and assignment:
             raise UsageError("Give --exercise or --assignment, not both.")
-        with open_gradebook(out) as book:
-            ledger = open_ledger(book, course)
+        with open_ledger(out, course) as ledger:
             request = Request(
-                sheet=sheet,
                 assignment=named_assignment(ledger, assignment) if assignment else None,
                 exercises=ledger.exercises(names) if names else (),
-                column=column,
-                scale=scale,
-                zero_missing=zero_missing,
-                overwrite=overwrite,
-                encoding=encoding,
+                **choices,
             )
             uploads = export_grades(ledger, platform, request)
         say(describe_columns(uploads.columns))
@@ -100,28 +89,16 @@ def files(who: str, name: str | None, out: Path, folder: Path, course: Path | No
     """Write out the hand-in that a grade rests on, for an appeal."""
     from grader.classroom.export.files import write_hand_in
     from grader.classroom.gradebook.ledger import open_ledger
-    from grader.classroom.gradebook.opening import open_gradebook
     from grader.classroom.gradebook.store import round_seed
     from grader.classroom.pages.class_text import counted
 
-    with open_gradebook(out) as book:
-        ledger = open_ledger(book, course)
+    with open_ledger(out, course) as ledger:
         grade = ledger.standing(ledger.student(who)).grade(ledger.one_exercise(name))
-        count = write_hand_in(book, grade, folder)
-        seed = round_seed(book.seed(), grade.counted.attempt.round)
-    call = [
-        "grade",
-        grade.exercise,
-        folder,
-        "--staff",
-        "--seed",
-        seed,
-        "--course",
-        ledger.course.root,
-    ]
-    say(
-        [f"{counted(count, 'file')} in {folder}. To repeat the result:", shlex.join(map(str, call))]
-    )
+        count = write_hand_in(ledger.book, grade, folder)
+        seed = round_seed(ledger.book.seed(), grade.counted.attempt.round)
+    call = ["grade", grade.exercise, str(folder), "--staff", "--seed", str(seed)]
+    call += ["--course", str(ledger.course.root)]
+    say([f"{counted(count, 'file')} in {folder}. To repeat the result:", shlex.join(call)])
 
 
 @export.command()

@@ -189,3 +189,17 @@ def test_files_of_the_instructors_own_are_not_overwritten(download, out):
         result = command("batch", download, "--out", folder)
         assert (result.exit_code, cause in result.output) == (2, True)
     assert (out / "grades.csv").read_text() == "mine"
+
+
+def test_an_exercise_named_like_a_column_of_grades_csv_gets_its_own(tmp_path, out):
+    course = copy_course(tmp_path / "course")
+    for folder in list(course.glob("*/ex03_*")):
+        (folder / "ex03.py").rename(folder / "attention.py")
+        folder.rename(folder.with_name("attention"))
+    files = {"al/attention.py": scoring(7), "bo/attention.py": scoring(5)}
+    download = write(tmp_path / "in", files)
+    record = Record(exercise="attention", title="Title", status="graded", score=7, max_score=10)
+    pretend_batch(download, out, course, judges=ReadingJudges({"7": record, "5": record}))
+    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        row = next(csv.DictReader(file))
+    assert (row["attention score"], row["attention"]) == ("7", "")

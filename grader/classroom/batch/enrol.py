@@ -57,8 +57,7 @@ def enrol(
         else:
             found = own
         if found != own:
-            received = book.hand_ins(hand_in.account)[hand_in.number]
-            book.add(hand_in.account, replace(received, members=found))
+            book.add(hand_in.account, replace(book.hand_in(hand_in), members=found))
         for member in found:
             group_work[member].append(hand_in)
     adjusted = {filed.account for filed in book.events(None, Adjustment)}

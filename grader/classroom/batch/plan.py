@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,22 +11,25 @@ from msgspec.structs import replace
 from grader.classroom.batch.attempts import Candidate, candidate_in, competing
 from grader.classroom.batch.contents import StoredContents
 from grader.classroom.gradebook.deliveries import Deliveries
-from grader.classroom.gradebook.events import Attempt, Batch, Plan, Received, Result
+from grader.classroom.gradebook.events import Attempt, Plan, Received, Result
 from grader.classroom.gradebook.history import History
+from grader.classroom.gradebook.ledger import Ledger
 from grader.classroom.gradebook.model import HandInId, Student
-from grader.classroom.gradebook.store import Gradebook, digest, round_seed
+from grader.classroom.gradebook.store import digest, round_seed
 from grader.core.phrase import NO_MESSAGE, Message
-from grader.course.course import Course
+from grader.core.record import Record
 from grader.course.dates import time_zone
 from grader.intake.sorting import ExerciseWork
 from grader.judging.jobs import Job
 
-ON_A_CLUSTER = "unknown"  # in place of a digest of the installed libraries
+_ON_A_CLUSTER = "unknown"  # in place of a digest of the installed libraries
 
 
 class Due(NamedTuple):
+    student: Student
     exercise: str
     attempt: Attempt
+    why_missing: Message = NO_MESSAGE  # what to say if the judges find no answer
 
 
 def installed_libraries() -> str:
@@ -41,11 +44,12 @@ def installed_libraries() -> str:
 class Planner:
     """Holds one student's hand-ins at a time."""
 
-    def __init__(
-        self, book: Gradebook, batch: Batch, course: Course, contents: StoredContents
-    ) -> None:
+    def __init__(self, ledger: Ledger, contents: StoredContents, is_on_cluster: bool) -> None:
+        book, batch, course = ledger.book, ledger.batch, ledger.course
         self._book = book
         self._batch = batch
+        self._students = ledger.students
+        self._libraries = _ON_A_CLUSTER if is_on_cluster else installed_libraries()
         self._contents = contents
         self._zone = time_zone(batch.time_zone) if batch.time_zone else None
         # An exercise that has left the course keeps the results that it has.
@@ -54,21 +58,21 @@ class Planner:
         self._seed = book.seed()
         self._stamp = digest(contents.stamp, batch.conditions, batch.time_zone)
 
-    def update(self, students: Sequence[Student], libraries: str) -> list[tuple[Student, Due]]:
+    def update(self) -> list[Due]:
         """Record each plan that has changed. Returns what has to be graded."""
-        if self._book.memo("finished", self._state(libraries)) is not None:
+        if self._book.memo("finished", self._state()) is not None:
             return []
-        return [(student, due) for student in students for due in self._update(student, libraries)]
+        return [due for student in self._students for due in self._update(student)]
 
-    def note_finished(self, libraries: str) -> None:
+    def note_finished(self) -> None:
         """Until something is added, the next run then need not look at each student."""
-        if libraries != ON_A_CLUSTER:
-            self._book.note("finished", self._state(libraries))
+        if self._libraries != _ON_A_CLUSTER:
+            self._book.note("finished", self._state())
 
-    def _state(self, libraries: str) -> str:
-        return digest(self._stamp, libraries, self._book.last_event())
+    def _state(self) -> str:
+        return digest(self._stamp, self._libraries, self._book.last_event())
 
-    def _update(self, student: Student, libraries: str) -> list[Due]:
+    def _update(self, student: Student) -> list[Due]:
         history = History(self._book, student)
         hand_ins = self._hand_ins(student)
         stamp = digest(self._stamp, list(hand_ins.items()))
@@ -77,10 +81,10 @@ class Planner:
             plan = Plan(stamp=stamp, attempts=plan.attempts | self._attempts(hand_ins))
             self._book.add(student.key, plan)
         due = {
-            attempt.key: Due(exercise, attempt)
+            attempt.key: Due(student, exercise, attempt)
             for exercise in self._folders
             for attempt in plan.attempts[exercise]
-            if attempt.is_stored and _is_due(history.results.get(attempt.key), libraries)
+            if attempt.is_stored and _is_due(history.results.get(attempt.key), self._libraries)
         }
         return list(due.values())
 
@@ -92,11 +96,8 @@ class Planner:
             for number, hand_in in self._book.hand_ins(account.key).items()
             if (account.key, number) not in self._withdrawn
         }
-        found |= {own: self._hand_in(own) for own in student.group_work}
+        found |= {own: self._book.hand_in(own) for own in student.group_work}
         return dict(sorted(found.items(), key=lambda pair: (pair[1].round, pair[0].number)))
-
-    def _hand_in(self, own: HandInId) -> Received:
-        return self._book.hand_ins(own.account)[own.number]
 
     def _works(self, hand_in: Received) -> dict[str, ExerciseWork]:
         return self._contents.sorter.work_by_exercise(self._contents.of(hand_in), self._folders)
@@ -130,25 +131,26 @@ class Planner:
         key = attempt.key or digest(exercise, conditions, attempt.work, attempt.round)
         return replace(attempt, key=key)
 
-    def job(self, student: Student, due: Due) -> tuple[Job, Message]:
-        """With what to say if the exercise is missing."""
-        job = Job(
-            exercise=self._folders[due.exercise],
-            submission=None,
-            seed=round_seed(self._seed, due.attempt.round),
-        )
+    def job(self, due: Due) -> tuple[Due, Job]:
+        seed = round_seed(self._seed, due.attempt.round)
+        job = Job(exercise=self._folders[due.exercise], submission=None, seed=seed)
         if due.attempt.hand_in is None:
-            stored = [each for each in self._hand_ins(student).values() if each.migrated is None]
-            if not (stored and stored[-1].files):
-                return job, NO_MESSAGE
-            return job, self._works(stored[-1])[due.exercise].message
-        hand_in = self._hand_in(due.attempt.hand_in)
+            stored = [e for e in self._hand_ins(due.student).values() if e.migrated is None]
+            if stored and stored[-1].files:
+                due = due._replace(why_missing=self._works(stored[-1])[due.exercise].message)
+            return due, job
+        hand_in = self._book.hand_in(due.attempt.hand_in)
         work = self._works(hand_in)[due.exercise]
         if work.is_unreadable:
             job = replace(job, unreadable=work.message)
         elif work.files:
             job = replace(job, submission=self._book.submission(hand_in, work.files))
-        return job, work.message
+        return due._replace(why_missing=work.message), job
+
+    def store(self, due: Due, record: Record) -> Result:
+        if record.status == "missing" and due.why_missing:
+            record = replace(record, message=due.why_missing)
+        return self._book.add_result(due.student.key, due.attempt.key, record, self._libraries)
 
 
 def is_unfinished(result: Result) -> bool:
@@ -159,4 +161,4 @@ def is_unfinished(result: Result) -> bool:
 def _is_due(result: Result | None, libraries: str) -> bool:
     if result is None or is_unfinished(result):
         return True
-    return bool(result.libraries) and (libraries == ON_A_CLUSTER or libraries != result.libraries)
+    return bool(result.libraries) and (libraries == _ON_A_CLUSTER or libraries != result.libraries)

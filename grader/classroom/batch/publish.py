@@ -3,7 +3,9 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from grader.classroom.export.tables import grades_csv, result_lines
 from grader.classroom.gradebook import opening
@@ -38,15 +40,16 @@ def require_own_folder(folder: Path, inputs: Iterable[Path]) -> None:
         raise UsageError(f"{folder} has a {taken[0].name} of its own. Give --out a new folder.")
 
 
-def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """A reader, or the run after a crash, finds the old file or the new one and never a part.
 
-    Call it within a transaction, which keeps two commands from writing at once.
+    Use it within a transaction, which keeps two commands from writing at once.
     """
     draft = path.with_name(".draft")
     try:
         with draft.open("wb") as file:
-            file.writelines(chunks)
+            yield file
         os.replace(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
@@ -90,7 +93,8 @@ class Publisher:
             self.withdraw_uploads()
             for page, text in zip(map(Path, pages), texts, strict=True):
                 page.parent.mkdir(exist_ok=True)
-                write_whole(page, [text.encode()])
+                with replacing(page) as file:
+                    file.write(text.encode())
             self._book.note(f"page/{student.page}", stamp, _state(*pages))
         return standing, stamp
 
@@ -129,7 +133,8 @@ class Publisher:
         for name, chunks in files.items():
             path = self._folder / name
             if self._book.memo(name, stamp) != _state(str(path)):
-                write_whole(path, chunks)
+                with replacing(path) as file:
+                    file.writelines(chunks)
                 self._book.note(name, stamp, _state(str(path)))
         uploads_stamp = digest(students_stamp, ledger.course.manifest.assignments)
         if self._book.memo("uploads", uploads_stamp) is None:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from grader.classroom.batch.contents import StoredContents
-from grader.classroom.download.handin import HandIn
-from grader.classroom.download.model import identity_of
+from grader.classroom.download.model import HandIn, identity_of
 from grader.classroom.gradebook.deliveries import Deliveries
 from grader.classroom.gradebook.events import Delivery, Received, now
 from grader.classroom.gradebook.model import CANVAS, Account, HandInId

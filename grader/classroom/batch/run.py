@@ -3,24 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple, Protocol, TypeVar
 
-from msgspec.structs import replace
-
-from grader.classroom.batch import plan
-from grader.classroom.batch.plan import Due, Planner
+from grader.classroom.batch.plan import Due, Planner, is_unfinished
 from grader.classroom.batch.publish import Publisher
 from grader.classroom.batch.update import Order, Update
 from grader.classroom.gradebook.attention import Overview
-from grader.classroom.gradebook.ledger import Ledger, open_ledger
-from grader.classroom.gradebook.model import Student
+from grader.classroom.gradebook.ledger import Ledger, remembered_course
 from grader.classroom.gradebook.moves import recorded_standing
 from grader.classroom.gradebook.opening import only_batch_in
 from grader.classroom.gradebook.store import Gradebook
 from grader.core.errors import UsageError
-from grader.core.phrase import Message
 from grader.core.record import Record
 from grader.judging.jobs import Job, Started
 
@@ -43,78 +37,6 @@ class Outcome(NamedTuple):
     remarks: list[str]  # on this run alone
 
 
-@dataclass
-class _Run:
-    order: Order
-    book: Gradebook
-    open_judges: Callable[[], AbstractContextManager[Judges]]
-    show_progress: Callable[[int, int], None]
-    stack: ExitStack
-    done: int = 0
-
-    @cached_property
-    def _started(self) -> tuple[Judges, Started]:
-        """The judges are not started at all if nothing is due."""
-        judges = self.stack.enter_context(self.open_judges())
-        return judges, judges.environment()
-
-    def run(self) -> Outcome:
-        update = Update(self.order, self.book)
-        # A refusal, for want of a sandbox say, then leaves the grades as they were.
-        if update.may_need_grading() or self.order.settings.device == "auto":
-            device = self._started[1].device
-        else:
-            device = self.order.settings.device
-        libraries = plan.ON_A_CLUSTER if self.order.is_on_cluster else plan.installed_libraries()
-        with self.book.transaction():
-            last_event = self.book.last_event()
-            _record_migrated_grades(self.book, self.order)
-            batch = update.record(device)
-            ledger = Ledger(self.book, batch, self.order.course)
-            planner = Planner(self.book, batch, self.order.course, update.contents)
-            due = planner.update(ledger.students, libraries)
-            publisher = Publisher(ledger)
-            if due or self.book.last_event() != last_event:
-                publisher.withdraw_uploads()
-        graded = len({(student.id, each.exercise) for student, each in due})
-        for _ in range(TRIES):
-            if due:
-                due = self._grade(due, planner, publisher, libraries)
-        self.stack.close()
-        overview = publisher.write_all()
-        if not due:
-            planner.note_finished(libraries)
-        return Outcome(ledger, overview, graded, update.remarks + publisher.remarks)
-
-    def _grade(
-        self, due: list[tuple[Student, Due]], planner: Planner, publisher: Publisher, libraries: str
-    ) -> list[tuple[Student, Due]]:
-        """Returns what is to be tried again."""
-
-        def jobs() -> Iterator[tuple[tuple[Student, Due, Message], Job]]:
-            for student, each in due:
-                job, why_missing = planner.job(student, each)
-                yield (student, each, why_missing), job
-
-        waiting = Counter(student.id for student, _ in due)
-        total = self.done + len(due)
-        self.show_progress(self.done, total)
-        again = []
-        for (student, each, why_missing), record in self._started[0].grade_all(jobs()):
-            if record.status == "missing" and why_missing:
-                record = replace(record, message=why_missing)
-            result = self.book.add_result(student.key, each.attempt.key, record, libraries)
-            if plan.is_unfinished(result):
-                again.append((student, each))
-            else:
-                waiting[student.id] -= 1
-            if not waiting[student.id]:
-                publisher.write_student(student)
-            self.done += 1
-            self.show_progress(self.done, total)
-        return again
-
-
 def run_batch(
     order: Order,
     book: Gradebook,
@@ -122,7 +44,53 @@ def run_batch(
     show_progress: Callable[[int, int], None],
 ) -> Outcome:
     with only_batch_in(book.folder), ExitStack() as stack:
-        return _Run(order, book, open_judges, show_progress, stack).run()
+        judges = cache(lambda: stack.enter_context(open_judges()))  # not started unless needed
+        update = Update(order, book)
+        device = order.settings.device
+        # A refusal, for want of a sandbox say, then leaves the grades as they were.
+        if update.may_need_grading() or device == "auto":
+            device = judges().environment().device
+        with book.transaction():
+            last_event = book.last_event()
+            _record_migrated_grades(book, order)
+            ledger = Ledger(book, update.record(device), order.course)
+            planner = Planner(ledger, update.contents, order.is_on_cluster)
+            due = planner.update()
+            publisher = Publisher(ledger)
+            if due or book.last_event() != last_event:
+                publisher.withdraw_uploads()
+        graded = len({(each.student.id, each.exercise) for each in due})
+        for _ in range(TRIES):
+            if due:
+                due = _grade(due, judges(), planner, publisher, show_progress)
+        stack.close()
+        overview = publisher.write_all()
+        if not due:
+            planner.note_finished()
+        return Outcome(ledger, overview, graded, update.remarks + publisher.remarks)
+
+
+def _grade(
+    due: list[Due],
+    judges: Judges,
+    planner: Planner,
+    publisher: Publisher,
+    show_progress: Callable[[int, int], None],
+) -> list[Due]:
+    """Returns what is to be tried again."""
+    judges.environment()  # which refuses if they cannot start
+    waiting = Counter(each.student.id for each in due)
+    again = []
+    show_progress(0, len(due))
+    for done, (each, record) in enumerate(judges.grade_all(map(planner.job, due)), 1):
+        if is_unfinished(planner.store(each, record)):
+            again.append(each)
+        else:
+            waiting[each.student.id] -= 1
+        if not waiting[each.student.id]:
+            publisher.write_student(each.student)
+        show_progress(done, len(due))
+    return again
 
 
 def _record_migrated_grades(book: Gradebook, order: Order) -> None:
@@ -130,8 +98,9 @@ def _record_migrated_grades(book: Gradebook, order: Order) -> None:
     batch = book.batch()
     if not (batch and batch.is_migrated):
         return
-    ledger = Ledger(book, batch, order.course)
+    course = order.course
     with suppress(UsageError):  # the old course is gone, and the one named takes its place
-        ledger = open_ledger(book)
+        course = remembered_course(batch)
+    ledger = Ledger(book, batch, course)
     for student in ledger.students:
         recorded_standing(ledger, student)

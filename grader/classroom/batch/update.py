@@ -151,10 +151,8 @@ class Update:
             e.id: e.manifest.title for e in self._order.course.exercises if e.id in conditions
         }
         if not titles:
-            course = self._order.course.root
-            raise UsageError(
-                f"{course} has none of the exercises that were graded in {book.folder}."
-            )
+            root = self._order.course.root
+            raise UsageError(f"{root} has none of the exercises that were graded in {book.folder}.")
         batch = replace(
             batch,
             roster=book.keep(to_json(self._roster)) if self._roster else "",

@@ -1,10 +1,9 @@
 """One `grade export` for Canvas or Moodle: the files to upload, and a record of what they hold."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.classroom.batch.publish import FEEDBACK, UPLOADS, Publisher, write_whole
+from grader.classroom.batch.publish import FEEDBACK, UPLOADS, Publisher, replacing
 from grader.classroom.export.canvas import read_canvas_sheet
 from grader.classroom.export.column import ColumnChanges, ColumnFiller
 from grader.classroom.export.feedback import feedback_files, write_zip
@@ -19,7 +18,6 @@ from grader.core.errors import UsageError
 
 
 class Uploads(NamedTuple):
-    platform: str
     grades: Path
     feedback: Path | None
     columns: list[ColumnChanges]
@@ -46,12 +44,13 @@ def export_grades(ledger: Ledger, platform: str, request: Request) -> Uploads:
         columns = [ColumnFiller(ledger, sheet, each, request).fill() for each in sheet.columns]
         notes = [*sheet.notes, *filter(None, [sheet.table.notice]), *publisher.remarks]
         notes += _write_feedback(ledger, sheet, columns, exercises, publisher, feedback)
-        write_whole(grades, [sheet.table.to_bytes(sheet.separator)])
+        with replacing(grades) as file:
+            file.write(sheet.table.to_bytes(sheet.separator))
         book.add(CLASS, Export(platform=platform, exercises=tuple(exercises)))
     if overview.moves:  # they are news no longer
         Publisher(Ledger(book, ledger.batch, ledger.course)).write_all()
     written = feedback if feedback.exists() else None
-    return Uploads(platform, grades, written, columns, overview, notes)
+    return Uploads(grades, written, columns, overview, notes)
 
 
 def _write_feedback(
@@ -68,14 +67,11 @@ def _write_feedback(
     groups = {own for column in columns for own in column.groups}
     students = [student for own, student in served.items() if own not in groups]
     levels, pages = publisher.feedback_levels, path.parent / FEEDBACK
-    draft = path.with_name(".draft")
-    count = write_zip(
-        draft, feedback_files(ledger, sheet.platform, students, exercises, levels, pages)
-    )
-    if count:
-        os.replace(draft, path)
-    else:
-        draft.unlink()
+    files = feedback_files(ledger, sheet.platform, students, exercises, levels, pages)
+    with replacing(path) as file:
+        count = write_zip(file, files)
+    if not count:
+        path.unlink()
     if groups or any(student.group_work for student in students):
         return [f"Feedback on groups' work is not zipped. Hand out the pages in {pages}."]
     if not count:

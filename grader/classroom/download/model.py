@@ -5,14 +5,18 @@ import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
-from grader.classroom.download.handin import HandIn
+from msgspec.structs import replace
+
 from grader.classroom.gradebook.events import Stray
 from grader.classroom.gradebook.model import Account
 from grader.core.errors import UsageError
+from grader.core.submission import Submission
 from grader.course.dates import parse_moment
+from grader.intake.read import read_parts
 from grader.intake.tree import Item
 from grader.source.paths import is_code, is_zip
 
+TIMESTAMP = "timestamp.txt"  # nbgrader's, in each assignment's folder
 _NO_ZONE = "The download's times name no zone, so they cannot show lateness. Give --time-zone."
 
 
@@ -24,6 +28,24 @@ def identity_of(account: Account) -> tuple[str, str, str]:
     if account.platform:
         return account.platform, account.id, account.name
     return "", unicodedata.normalize("NFC", account.id).casefold(), ""
+
+
+@dataclass(slots=True)
+class HandIn:
+    """What one person or group handed in at one time."""
+
+    account: Account
+    # By the name that the student gave. A folder under "" stands for its contents.
+    parts: list[tuple[str, Item]] = field(default_factory=list)
+    times: dict[str, datetime] = field(default_factory=dict)  # by top folder; "" is for all
+    marked_late: bool = False
+    upload: str = ""  # the name under which the platform takes feedback on it
+
+    def read(self) -> Submission:
+        submission = read_parts(self.parts)
+        stamps = {f"{folder}/{TIMESTAMP}" for folder in self.times}
+        files = {path: data for path, data in submission.files.items() if path not in stamps}
+        return replace(submission, files=files)
 
 
 @dataclass

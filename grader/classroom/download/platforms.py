@@ -6,8 +6,7 @@ from collections import defaultdict
 from datetime import tzinfo
 
 from grader.classroom.download.gradescope import read_gradescope
-from grader.classroom.download.handin import TIMESTAMP
-from grader.classroom.download.model import Download, may_be_work
+from grader.classroom.download.model import TIMESTAMP, Download, may_be_work
 from grader.classroom.gradebook.events import Stray
 from grader.classroom.gradebook.model import CANVAS, MOODLE, Account
 from grader.core.errors import Unreadable

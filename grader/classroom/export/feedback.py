@@ -6,6 +6,7 @@ import posixpath
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from grader.classroom.gradebook.grades import Standing
 from grader.classroom.gradebook.ledger import Ledger
@@ -53,7 +54,7 @@ def _of_type(
     return "".join(f"{mark}{line}".rstrip() + "\n" for line in lines).encode()
 
 
-def write_zip(target: Path | io.BytesIO, files: Iterable[tuple[str, bytes]]) -> int:
+def write_zip(target: BinaryIO, files: Iterable[tuple[str, bytes]]) -> int:
     """Returns how many files it holds."""
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files:

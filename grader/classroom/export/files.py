@@ -14,7 +14,7 @@ def write_hand_in(book: Gradebook, grade: Grade, folder: Path) -> int:
         raise UsageError("This work was graded before the gradebook stored files.")
     if attempt.hand_in is None:
         raise UsageError(f"Nothing was handed in for {grade.exercise}.")
-    hand_in = book.hand_ins(attempt.hand_in.account)[attempt.hand_in.number]
+    hand_in = book.hand_in(attempt.hand_in)
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give --to a new folder.")
     paths = {name: (folder / name).resolve() for name in hand_in.files}

@@ -18,6 +18,7 @@ from grader.report.text import format_points, printable
 
 # Also after a semicolon or a tab, where a spreadsheet set to another separator starts a cell.
 _FORMULA = re.compile(r"""(^|[;\t\n])(?=[\s"]*[-=+@＝＋－＠])""")
+_OTHER_HEADINGS = ("student", "name", "total", "attention", "comment")  # an id can be any of these
 
 
 def result_lines(ledger: Ledger) -> Iterator[bytes]:
@@ -66,9 +67,8 @@ def grades_csv(ledger: Ledger) -> Iterator[bytes]:
     exercises = list(ledger.batch.exercises)
     details = [f"{e} {what}" for e in exercises for what in ("raw", "late penalty", "status")]
     yield codecs.BOM_UTF8  # without it Excel does not read UTF-8
-    yield _line(
-        ["student", "name", *exercises, "total", "out of", *details, "attention", "comment"]
-    )
+    scores = [f"{e} score" if e in _OTHER_HEADINGS else e for e in exercises]
+    yield _line(["student", "name", *scores, "total", "out of", *details, "attention", "comment"])
     for standing in ledger.standings():
         student, grades = standing.student, standing.grades
         cells: list[str | float | None] = [student.id, student.name]

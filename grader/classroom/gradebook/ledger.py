@@ -1,6 +1,7 @@
 """The class's grades, worked out afresh from the recorded events and the course's policy."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from grader.classroom.gradebook.grades import (
 )
 from grader.classroom.gradebook.history import History
 from grader.classroom.gradebook.model import Student
+from grader.classroom.gradebook.opening import open_gradebook
 from grader.classroom.gradebook.people import Directory
 from grader.classroom.gradebook.store import CLASS, Gradebook
 from grader.core.errors import UsageError
@@ -46,20 +48,21 @@ def with_course(batch: Batch, course: Course) -> Batch:
     return replace(batch, course_root=str(course.root), is_builtin=course.root == builtin_root())
 
 
-def open_ledger(book: Gradebook, named: Path | None = None) -> "Ledger":
+@contextmanager
+def open_ledger(folder: Path, named: Path | None = None) -> Iterator["Ledger"]:
     """With the gradebook's own course. One that is named takes its place from now on."""
-    batch = book.batch()
-    if not batch:
-        raise UsageError(f"Nothing has been graded in {book.folder} yet.")
-    if not named:
-        return Ledger(book, batch, remembered_course(batch))
-    course = find_course(named)
-    if batch.exercises.keys().isdisjoint(exercise.id for exercise in course.exercises):
-        raise UsageError(f"{named} has none of the exercises that were graded in {book.folder}.")
-    ledger = Ledger(book, with_course(batch, course), course)
-    if ledger.batch != batch:
-        book.add(CLASS, ledger.batch)
-    return ledger
+    with open_gradebook(folder) as book:
+        before = book.batch()
+        if not before:
+            raise UsageError(f"Nothing has been graded in {folder} yet.")
+        course = find_course(named) if named else remembered_course(before)
+        if named and before.exercises.keys().isdisjoint(each.id for each in course.exercises):
+            raise UsageError(f"{named} has none of the exercises that were graded in {folder}.")
+        batch = with_course(before, course) if named else before
+        ledger = Ledger(book, batch, course)
+        if batch != before:
+            book.add(CLASS, batch)
+        yield ledger
 
 
 class Ledger:

@@ -22,7 +22,7 @@ from grader.classroom.gradebook.events import (
     Result,
     now,
 )
-from grader.classroom.gradebook.model import Account, Person, Student
+from grader.classroom.gradebook.model import Account, HandInId, Person, Student
 from grader.core.codec import from_json, to_json
 from grader.core.record import Record
 from grader.core.submission import Submission
@@ -145,6 +145,9 @@ class Gradebook:
     def hand_ins(self, account: str) -> dict[int, Received]:
         """By number, each as it is known now."""
         return {filed.event.number: filed.event for filed in self.events(account, Received)}
+
+    def hand_in(self, own: HandInId) -> Received:
+        return self.hand_ins(own.account)[own.number]
 
     def keep(self, data: bytes, name: str = "") -> str:
         """Store something once, however often it comes. Returns its name, which is its digest."""

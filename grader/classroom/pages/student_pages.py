@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def render_student_pages(
         if _has_secrets(record, shown):
             report = _report(record)
         full.append(Section(grade, record, report, explanation))
-    common = {"course": ledger.course.manifest.title, "standing": standing}
+    common = {"course": ledger.course.manifest.title, "standing": standing, "style": _style()}
     feedback = render("feedback.html", sections=own, **common)
     staff = render(
         "staff.html",
@@ -57,7 +58,7 @@ def render_student_pages(
         unlisted_code=lambda section: _unlisted_code(ledger, section.grade, full),
         **common,
     )
-    for path in _private_paths(ledger):
+    for path in _private_paths(ledger.course.root, ledger.book.folder.absolute()):
         feedback = feedback.replace(str(escape(path)), "…")
     return feedback, staff
 
@@ -72,7 +73,7 @@ def feedback_text(ledger: Ledger, standing: Standing, levels: Mapping[str, Feedb
         parts.append("\n".join([grade_line(grade), *explain_grade(grade, ledger.rules)]))
         parts.append(as_text(record).rstrip())
     text = "\n\n".join(parts)
-    for path in _private_paths(ledger):
+    for path in _private_paths(ledger.course.root, ledger.book.folder.absolute()):
         text = text.replace(path, "…")
     return text
 
@@ -90,6 +91,11 @@ def _for_student(record: Record, level: Feedback) -> Record:
     return replace(shown, message=NO_MESSAGE) if record.status == "ungraded" else shown
 
 
+@cache
+def _style() -> Markup:
+    return Markup("\n".join(map(render, ("report.css", "figures.css", "student.css"))))
+
+
 def _report(record: Record) -> Markup:
     view = view_of(record, prefix=f"{record.exercise}-")
     return Markup(render("exercise_report.html", view=view))
@@ -101,14 +107,10 @@ def _has_secrets(record: Record, shown: Record) -> bool:
     return fails_unseen or (record.message, record.findings) != (shown.message, shown.findings)
 
 
-def _private_paths(ledger: Ledger) -> list[str]:
+@cache
+def _private_paths(course: Path, out: Path) -> list[str]:
     """Longest first. An ImportError, for one, names the folder that a library is installed in."""
-    paths = [
-        ledger.course.root,
-        ledger.book.folder.resolve(),
-        Path(sys.prefix),
-        Path(sys.base_prefix),
-    ]
+    paths = [course, out.resolve(), Path(sys.prefix), Path(sys.base_prefix)]
     return [str(path) for path in sorted(paths, reverse=True) if len(path.parts) > 2]
 
 
@@ -117,7 +119,7 @@ def _unlisted_code(ledger: Ledger, grade: Grade, sections: list[Section]) -> lis
     attempt = grade.counted.attempt
     if not (grade.doubts and attempt.hand_in and attempt.is_stored):
         return []
-    hand_in = ledger.book.hand_ins(attempt.hand_in.account)[attempt.hand_in.number]
+    hand_in = ledger.book.hand_in(attempt.hand_in)
     listed = {section.record.submission for section in sections if section.record.sources}
     paths = [path for path in hand_in.files if is_code(path) and path not in listed]
     sources = []

@@ -69,7 +69,7 @@ def read_roster(path: Path, encoding: str | None = None) -> tuple[list[Person], 
     table = _read_sheet(path, encoding)
     header = [heading(cell) for cell in table.header]
     is_canvas = table.column("section") is not None and table.column("id") is not None
-    people: dict[Person, int] = {}
+    people: dict[tuple[str, ...], tuple[Person, int]] = {}  # by ids, each with their first line
     for person, row, line in zip(people_in(table), table.rows, table.lines, strict=True):
         is_filler = heading(person.name) in ("pointspossible", "studenttest") and is_canvas
         if is_filler or [heading(cell) for cell in row] == header or _is_remark(row):
@@ -79,25 +79,21 @@ def read_roster(path: Path, encoding: str | None = None) -> tuple[list[Person], 
                 f"{path}, line {line}: a spreadsheet has rounded the id. Format the column as "
                 "text, enter the ids again and save."
             )
-        if any(person.ids):
-            people.setdefault(person, line)
-        elif person.name:
-            raise UsageError(f"{path}, line {line}: {person.name} has no id.")
-    if not people:
-        raise UsageError(f"{path} lists no student.")
-    owners: dict[tuple[str, ...], Person] = {}
-    lines: dict[tuple[str, ...], int] = {}
-    for person, line in people.items():
-        lines.setdefault(person.ids, line)
-        twin = owners.setdefault(person.ids, person)
-        if twin is not person and not spellings(twin.name) & spellings(person.name):
+        if not any(person.ids):
+            if person.name:
+                raise UsageError(f"{path}, line {line}: {person.name} has no id.")
+            continue
+        twin, first_line = people.setdefault(person.ids, (person, line))
+        if twin.name != person.name and not spellings(twin.name) & spellings(person.name):
             raise UsageError(
-                f"{path}, lines {lines[twin.ids]} and {line}: {twin.name} and {person.name} have "
+                f"{path}, lines {first_line} and {line}: {twin.name} and {person.name} have "
                 f"the same id, {next(filter(None, person.ids))}."
             )
         if twin.groups != person.groups:  # listed in two groups, so in neither beyond doubt
-            owners[person.ids] = twin._replace(groups=("",) * len(twin.groups))
-    return list(owners.values()), [table.notice] if table.notice else []
+            people[person.ids] = twin._replace(groups=("",) * len(twin.groups)), first_line
+    if not people:
+        raise UsageError(f"{path} lists no student.")
+    return [person for person, _ in people.values()], [table.notice] if table.notice else []
 
 
 def _is_remark(row: list[str]) -> bool:
