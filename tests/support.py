@@ -39,6 +39,7 @@ def mistaken_source(name, mistake):
 
 def job(name, source, **fields):
     """A job for a built-in exercise. `source` is the answer's text, or a dict of files."""
+    fields.setdefault("search", False)  # the search for the faulty line takes seconds
     files = source if isinstance(source, dict) else {f"{name}.py": source}
     encoded = {n: c.encode() if isinstance(c, str) else c for n, c in files.items()}
     return Job(exercise=exercise(name).folder.name, submission=Submission(encoded), **fields)

@@ -124,6 +124,7 @@ def notebook(*cells):
 
 def answer(source, exercise="ex01_tiny", **fields):
     """A job. `source` is the answer's text, or a dict of files."""
+    fields.setdefault("search", False)  # the search for the faulty line takes seconds
     files = source if isinstance(source, dict) else {f"{exercise[:4]}.py": source}
     submission = Submission({name: text.encode() for name, text in files.items()})
     return Job(exercise=exercise, submission=submission, **fields)
