@@ -9,6 +9,8 @@ ZIP_ENCODINGS = ("cp437", *_EAST_ASIAN)
 
 # A few names say little, so the commonest encodings win a close call.
 _WEIGHTS = {"cp1252": 1.25, "cp437": 1.25, "gb18030": 1.25}
+_SURE = 0.3  # chardet's confidence in a line of text; a name or two stay below it
+_KOREAN_SURNAMES = "김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하"
 _FIELD_BREAK = re.compile(rb"[,;\t\r\n/]")
 
 
@@ -32,4 +34,16 @@ def likely_encoding(data: bytes, choices: tuple[str, ...]) -> str:
         data, ignore_threshold=True, include_encodings=choices, no_match_encoding=None
     )
     scores = {codecs.lookup(g["encoding"]).name: g["confidence"] for g in guesses if g["encoding"]}
-    return max(scores, key=lambda name: scores[name] * _WEIGHTS.get(name, 1), default=choices[0])
+    best = max(scores, key=lambda name: scores[name] * _WEIGHTS.get(name, 1), default=choices[0])
+    is_close_call = best in ("cp949", "big5", "big5hkscs") and scores[best] < _SURE
+    return "gb18030" if is_close_call and _may_be_chinese_names(data) else best
+
+
+def _may_be_chinese_names(data: bytes) -> bool:
+    """The bytes of a short Chinese name are often good Korean too, but seldom a Korean name."""
+    as_korean = data.decode("cp949", "replace").split(",")
+    if sum(name[:1] in _KOREAN_SURNAMES for name in as_korean) > len(as_korean) / 2:
+        return False
+    characters = re.sub(r"[ -~]", "", data.decode("gb18030", "replace"))
+    common = characters.encode("gb2312", "ignore").decode("gb2312")
+    return len(common) > 0.7 * len(characters)

@@ -37,5 +37,10 @@ def test_unicode_needs_no_notice_and_wins_over_the_option(tmp_path, encoding, na
     assert read(tmp_path, names, encoding, given="cp932") == (names, None)
 
 
+@pytest.mark.parametrize("names", [["刘芳"], ["韩鹏"], ["林玲勇", "汤慧"], ["汤刚", "田琳凯"]])
+def test_a_few_chinese_names_are_not_taken_for_others(tmp_path, names):
+    assert read(tmp_path, names, "gbk")[0] == names
+
+
 def test_the_option_overrides_the_guess(tmp_path):
     assert read(tmp_path, ["Ayşe Yılmaz"], "cp1254", given="cp1254") == (["Ayşe Yılmaz"], None)
