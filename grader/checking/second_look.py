@@ -18,17 +18,22 @@ def run_checks(
         return candidate
 
     run(attempt)
-    if attempt.running.top_level.skipped:
-        glance = attempt.again("glance", keeps_settings=True)
-        may_have_lacked_a_file = attempt.running.missed_a_file and _skipped_work(attempt)
-        if may_have_lacked_a_file or (_is_in_doubt(attempt) and _improves(plugin, attempt, glance)):
-            attempt = run(attempt.again("whole", keeps_settings=True))
-            attempt.running.top_level.every_step_may_matter = True
+    if attempt.running.top_level.skipped and _skips_matter(plugin, attempt):
+        attempt = run(attempt.again("whole", keeps_settings=True))
+        attempt.running.top_level.every_step_may_matter = True
     if _settings_may_be_to_blame(attempt):
         extent = attempt.running.top_level.extent
-        if _improves(plugin, attempt, attempt.again(extent, keeps_settings=False)):
+        if _compare(plugin, attempt, attempt.again(extent, keeps_settings=False), _earns_more):
             attempt = run(attempt.again(extent, keeps_settings=False))
     return attempt
+
+
+def _skips_matter(plugin: ChecksPlugin, attempt: Attempt) -> bool:
+    if attempt.running.missed_a_file and _skipped_work(attempt):
+        return True
+    if not _is_in_doubt(attempt):
+        return False
+    return _compare(plugin, attempt, attempt.again("glance", keeps_settings=True), _gets_further)
 
 
 def _run_until(
@@ -72,10 +77,22 @@ def _settings_may_be_to_blame(attempt: Attempt) -> bool:
     return any(o.failure and not o.failure.symptom.values for o in _doubtful(attempt))
 
 
-def _improves(plugin: ChecksPlugin, first: Attempt, second: Attempt) -> bool:
-    """Whether a check that failed in `first` earns more in `second`."""
-    earned = {outcome.check.id: outcome.hundredths for outcome in _doubtful(first)}
-    checks = [outcome.check for outcome in _doubtful(first)]
-    return _run_until(
-        plugin, second, checks, lambda o: not o.failure or o.hundredths > earned[o.check.id]
-    )
+def _compare(
+    plugin: ChecksPlugin,
+    first: Attempt,
+    second: Attempt,
+    is_better: Callable[[Outcome, Outcome], bool],
+) -> bool:
+    """Whether a check that failed in `first` does better in `second`."""
+    before = {outcome.check.id: outcome for outcome in _doubtful(first)}
+    checks = [outcome.check for outcome in before.values()]
+    return _run_until(plugin, second, checks, lambda now: is_better(now, before[now.check.id]))
+
+
+def _earns_more(now: Outcome, before: Outcome) -> bool:
+    return not now.failure or now.hundredths > before.hundredths
+
+
+def _gets_further(now: Outcome, before: Outcome) -> bool:
+    """An exception that the whole file does not raise would hide the answer's real mistake."""
+    return _earns_more(now, before) or (before.status, now.status) == ("error", "failed")

@@ -11,6 +11,7 @@ from grader.core.phrase import Message
 from grader.core.record import Hold, Location
 from grader.core.wording.loading import Holding
 from grader.sandbox.watchdog import Stopped
+from grader.source.libraries import is_library
 from grader.worker.messages import Raised
 from grader.worker.program import Step
 
@@ -49,12 +50,15 @@ def _holds(attempt: Attempt) -> Iterator[Hold]:
     program = attempt.program
     if any(outcome.status in WRONG for outcome in outcomes):
         for step, cause in _failed_steps_that_matter(attempt):
-            yield from _holds_on_step(step, cause)
+            if "*" not in step.binds or _misses_a_name(attempt):
+                yield from _holds_on_step(step, cause)
     for outcome in outcomes:
-        if outcome.failure and (raised := outcome.failure.raised):
+        raised = outcome.failure and outcome.failure.raised
+        if raised:
             location = innermost_line(reversed(raised.frames), program)
             yield from _holds_on_exception(raised, location, outcome.check.hidden)
-    if (place := program.other_work) and any(outcome.failure for outcome in outcomes):
+    place = program.other_work
+    if place and any(outcome.failure for outcome in outcomes):
         name = next(name for name, each in program.definitions.items() if each.problem)
         message = Holding.OTHER_NAMES(name=name, source=place.source, line=place.line)
         yield Hold("other-names", "", message, place)
@@ -67,6 +71,14 @@ def _failed_steps_that_matter(attempt: Attempt) -> Iterator[tuple[Step, Raised |
         is_stopped = isinstance(cause, Stopped)
         if step.may_matter or (is_stopped and top_level.every_step_may_matter):
             yield step, cause
+
+
+def _misses_a_name(attempt: Attempt) -> bool:
+    """Only then can a star import that failed have cost anything."""
+    causes = [cause for _, cause in _failed_steps_that_matter(attempt)]
+    if any(isinstance(cause, Raised) and cause.kind == "NameError" for cause in causes):
+        return True
+    return any(outcome.status == "error" for outcome in attempt.outcomes.values())
 
 
 def _holds_on_step(step: Step, cause: Raised | Stopped) -> Iterator[Hold]:
@@ -82,10 +94,12 @@ def _holds_on_exception(raised: Raised, place: Location | None, is_hidden: bool)
     """Students see a hold, so none repeats what code said or did after it saw a hidden input."""
     if raised.cause not in ("library", "refused"):
         return
+    library = raised.missing_name.partition(".")[0][:80]
+    if raised.cause == "library" and is_library(library):
+        return  # a slip such as `import torch.nn.Functional`, which no installation mends
     if is_hidden:
         yield Hold("sandbox", "", Holding.IN_HIDDEN_CHECK())
     elif raised.cause == "library":
-        library = raised.missing_name.partition(".")[0][:80]
         yield Hold("library", library, Holding.LIBRARY(library=library), place)
     else:
         yield Hold("sandbox", "", Holding.SANDBOX(error=summary(raised)), place)

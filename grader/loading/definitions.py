@@ -1,7 +1,6 @@
 """What the source says about a required name: where it is, and whether it can be called."""
 
 import ast
-import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,13 +10,14 @@ from grader.core.phrase import Message
 from grader.core.record import Location
 from grader.core.wording.loading import Loading
 from grader.course.manifest import Signature
+from grader.loading import misplaced
 from grader.loading.modules import Modules
 from grader.loading.names import NameGraph
 from grader.loading.signatures import compare_signature
 from grader.loading.statement import Statement
 from grader.source.parse import Unparsed, locate
 from grader.source.stubs import is_stub, seems_to_define
-from grader.source.syntax import Def, imported_as
+from grader.source.syntax import Def, definitions_in, imported_as, makes_function
 from grader.worker.program import ANSWER, Definition, Problem, Span
 
 _MAX_ALIASES = 32
@@ -36,8 +36,7 @@ class Binding(NamedTuple):
 
     @property
     def is_function(self) -> bool:
-        is_lambda = isinstance(getattr(self.node, "value", None), ast.Lambda)
-        return is_lambda or isinstance(self.node, Def | Unparsed)
+        return makes_function(self.node) or isinstance(self.node, Unparsed)
 
 
 class Definitions:
@@ -53,7 +52,7 @@ class Definitions:
         """False only if the name is sure to be missing, or to be a stub."""
         bindings = self._bindings[name]
         if not bindings:
-            return any(_may_bind_unseen(statement, name) for statement in self._graph.statements)
+            return self._may_be_bound_unseen(name)
         if self._signatures[name].is_variable:
             return not _is_placeholder(bindings[0].node)
         if len(bindings) > 1 or not is_stub(bindings[0].node):
@@ -128,15 +127,23 @@ class Definitions:
     def _final_writers(self, name: str) -> list[Statement]:
         """Without what a later definition replaces, or what only reuses the name."""
         writers = [s for s in self._graph.writers.get(name, []) if s.own_result != name]
-        last = {s.module: i for i, s in enumerate(writers) if _defines(s.node, name)}
+        last = {s.module: i for i, s in enumerate(writers) if name in _defined_by(s.node)}
         return [s for i, s in enumerate(writers) if i >= last.get(s.module, 0)]
 
     def with_errors(self, name: str, definition: Definition, errors: SyntaxErrors) -> Definition:
         """Only a broken definition rules a name out. A value, say from `await`, may go unread."""
-        names, _ = self._graph.reach([name], self._final_writers)
+        if not errors:
+            return definition
+
+        def plain_writers(each: str) -> list[Statement]:
+            """Whether a statement that does work needs the broken one shows only when it runs."""
+            return [writer for writer in self._final_writers(each) if not writer.does_work]
+
+        names, _ = self._graph.reach([name], plain_writers)
+        final_writers = {each: set(self._final_writers(each)) for each in names}
         for statement, (location, error) in errors.items():
             defined = _defined_by(statement.node) & names
-            broken = {each for each in defined if statement in self._final_writers(each)}
+            broken = {each for each in defined if statement in final_writers[each]}
             if broken:
                 is_own = name in broken
                 phrase = Loading.DOES_NOT_COMPILE if is_own else Loading.NEEDS_WHAT_DOES_NOT_COMPILE
@@ -145,57 +152,26 @@ class Definitions:
         return definition
 
     def _unwritten_problem(self, name: str) -> Problem:
-        if misplaced := self._in_text_cell(name):
-            return misplaced
-        for binding in self._bindings[name]:
-            return Problem("todo", Loading.NOT_WRITTEN(name=name), binding.location)
-        missing = Problem("todo", Loading.NOT_DEFINED(name=name))
-        return self._misspelt(name) or self._nested(name) or missing
+        answer = self._modules.by_name[ANSWER]
+        if problem := misplaced.in_text_cell(name, answer):
+            return problem
+        if bindings := self._bindings[name]:
+            return Problem("todo", Loading.NOT_WRITTEN(name=name), bindings[0].location)
+        return (
+            misplaced.misspelt(name, answer, self._signatures)
+            or misplaced.nested(name, answer)
+            or Problem("todo", Loading.NOT_DEFINED(name=name))
+        )
 
-    def _in_text_cell(self, name: str) -> Problem | None:
-        """A task may show the signature in a text cell, so a body has to follow it."""
-        for source in self._modules.by_name[ANSWER].parsed.prose:
-            if name not in source.text or name not in seems_to_define(source.text):
-                continue
-            code = [("" if line.startswith("```") else line) for line in source.text.split("\n")]
-            try:
-                nodes = ast.parse("\n".join(code)).body
-            except (SyntaxError, ValueError, RecursionError, MemoryError):
-                continue
-            for node in nodes:
-                if _defines(node, name) and not is_stub(node):
-                    message = Loading.IN_TEXT_CELL(name=name, source=source.name)
-                    return Problem("misplaced", message, locate(source, node.lineno))
-        return None
-
-    def _misspelt(self, name: str) -> Problem | None:
-        candidates = {}
-        for statement in self._modules.by_name[ANSWER].statements:
-            if Binding(statement, statement.node).is_function:
-                for found in sorted(statement.binds - self._signatures.keys()):
-                    candidates[_plain(found)] = found, statement
-        for close in difflib.get_close_matches(_plain(name), candidates, n=1, cutoff=0.78):
-            found, statement = candidates[close]
-            return Problem(
-                "misplaced", Loading.MISSPELT(name=name, found=found), statement.location
-            )
-        return None
-
-    def _nested(self, name: str) -> Problem | None:
-        for statement in self._modules.by_name[ANSWER].statements:
-            outer = statement.node
-            inner = _definition_within(outer, name, at_any_depth=True)
-            if isinstance(outer, Def) and inner is not outer:
-                message = Loading.NESTED(name=name, outer=outer.name)
-                return Problem("misplaced", message, locate(statement.source, inner.lineno))
-        return None
-
-
-def _may_bind_unseen(statement: Statement, name: str) -> bool:
-    effects = statement.effects
-    is_stored = any(use.how == "stored" and use.path[-1] == name for use in effects.now.uses)
-    by_name = effects.now.is_reflective or effects.later.is_reflective
-    return is_stored or name in effects.later.binds or (by_name and name in statement.source.text)
+    def _may_be_bound_unseen(self, name: str) -> bool:
+        """As by `global f` in a function, by `module.f = ...` or by `globals()["f"] = ...`."""
+        statements = self._graph.statements
+        for statement in statements:
+            stores = (use for use in statement.effects.now.uses if use.how == "stored")
+            if name in statement.effects.later.binds or any(use.path[-1] == name for use in stores):
+                return True
+        reflective_texts = {s.source.text for s in statements if s.is_reflective}
+        return any(name in text for text in reflective_texts)
 
 
 def _is_placeholder(node: ast.stmt) -> bool:
@@ -216,22 +192,12 @@ def _defined_by(node: ast.stmt) -> set[str]:
     return {node.name} if isinstance(node, Def) else set()
 
 
-def _defines(node: ast.stmt, name: str) -> bool:
-    return name in _defined_by(node)
-
-
-def _definition_within(node: ast.stmt, name: str, at_any_depth: bool = False) -> ast.stmt:
+def _definition_within(node: ast.stmt, name: str) -> ast.stmt:
     """The only definition of `name` in a block such as `if` or `try`, or else the block."""
-    if isinstance(node, Def) and not at_any_depth:
-        return node
-    found = [inner for inner in ast.walk(node) if isinstance(inner, Def) and inner.name == name]
+    found = [] if isinstance(node, Def) else definitions_in(node, name)
     return found[0] if len(found) == 1 else node
 
 
 def span_of(statement: Statement, node: ast.stmt) -> Span:
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
     return Span(statement.source.name, first, node.end_lineno or first)
-
-
-def _plain(name: str) -> str:
-    return name.casefold().replace("_", "")[:100]

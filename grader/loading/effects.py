@@ -17,7 +17,8 @@ from grader.source.syntax import Def, Function, Path, dotted, imported_as
 How = Literal["read", "called", "passed", "stored"]
 
 # The language's own ways to reach a variable without spelling out its name.
-_REFLECTIVE_BUILTINS = {"globals", "locals", "vars", "eval", "exec", "__import__", "__builtins__"}
+_REFLECTIVE_BUILTINS = {"globals", "locals", "vars", "eval", "exec", "__import__"}
+_REFLECTIVE_BUILTINS |= {"__builtins__", "__class__"}
 _REFLECTIVE_ATTRIBUTE = re.compile(r"__(?!(init|name|version|doc)__)\w+__|f_globals|f_locals")
 _READING_BUILTINS = {"print", "len", "isinstance", "issubclass", "super"}
 _TAKE_THE_CLASS = {"__new__", "__init_subclass__", "__class_getitem__"}
@@ -32,13 +33,20 @@ class Use(NamedTuple):
     is_library: bool = False  # `path` starts with a package's name, and not with a variable
 
 
+class BareCall(NamedTuple):
+    """A call whose result is dropped, so that it is made for its effect alone."""
+
+    callee: Path
+    global_names: set[str]  # all that it mentions, the callee's too
+    has_local_names: bool
+
+
 @dataclass(slots=True)
 class Actions:
     binds: set[str] = field(default_factory=set)
     uses: set[Use] = field(default_factory=set)
     words: set[str] = field(default_factory=set)  # of its strings, which may name files
-    # Calls made for their effect alone, with no local variable: the callee, then all other names.
-    bare_calls: list[list[Path]] = field(default_factory=list)
+    bare_calls: list[BareCall] = field(default_factory=list)
     # Those that it sets on anything but a method's own object. "*" stands for any.
     stored_attributes: set[str] = field(default_factory=set)
     calls: bool = False
@@ -70,6 +78,18 @@ def effects_of(node: ast.stmt) -> Effects:
     except RecursionError:
         effects.now.is_reflective = True  # too deep to read, so it could do anything
     return effects
+
+
+def bare_call(call: ast.Call, local_names: frozenset[str] = frozenset()) -> BareCall:
+    """The callee of `a.b().c()` is `a.b`. It is empty if it is no global's."""
+    callee: ast.expr = call
+    while not dotted(callee) and isinstance(callee, ast.Call | ast.Attribute):
+        callee = callee.func if isinstance(callee, ast.Call) else callee.value
+    path = dotted(callee) if local_names.isdisjoint(dotted(callee)[:1]) else ()
+    nodes = list(ast.walk(call))
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    names -= {node.arg for node in nodes if isinstance(node, ast.arg)}  # of a lambda
+    return BareCall(path, names - local_names, not local_names.isdisjoint(names))
 
 
 class _Scanner:
@@ -113,6 +133,8 @@ class _Scanner:
                 self.visit_all([target, value] if value else [], scope)
             case ast.Nonlocal():
                 actions.is_reflective = True  # state that no global name shows
+            case ast.Global() if not scope.binds_globals:
+                actions.is_reflective = True  # in a class's body, which then binds a global
             case _ if isinstance(node, _COMPREHENSIONS):
                 self._visit_comprehension(node, scope)
             case _:
@@ -125,7 +147,7 @@ class _Scanner:
             case ast.AugAssign(ast.Name(name)) if name not in scope.local_names:
                 scope.actions.uses.add(Use((name,), "passed"))
             case ast.Expr(ast.Call() as call):
-                self._note_bare_call(call, scope)
+                scope.actions.bare_calls.append(bare_call(call, scope.local_names))
         if captured := _captured_name(node):
             self._bind(captured, scope)
         self.visit_all(ast.iter_child_nodes(node), scope)
@@ -169,14 +191,6 @@ class _Scanner:
         self.visit_all(call.args, scope, "read" if name in _READING_BUILTINS else "passed")
         self.visit_all(call.keywords, scope)
 
-    def _note_bare_call(self, call: ast.Call, scope: _Scope) -> None:
-        callee: ast.expr = call
-        while not dotted(callee) and isinstance(callee, ast.Call | ast.Attribute):
-            callee = callee.func if isinstance(callee, ast.Call) else callee.value
-        names = [node.id for node in ast.walk(call) if isinstance(node, ast.Name)]
-        if dotted(callee) and scope.local_names.isdisjoint(names):
-            scope.actions.bare_calls.append([dotted(callee), *((name,) for name in names)])
-
     def _visit_import(self, node: ast.Import | ast.ImportFrom, scope: _Scope) -> None:
         for alias in node.names:
             name, path = imported_as(node, alias)
@@ -217,9 +231,8 @@ class _Scanner:
             elif captured := _captured_name(node):
                 local_names.add(captured)
         own_object = listed[0].arg if is_method and listed else ""
-        inner = _Scope(
-            self._effects.later, frozenset(local_names - declared_global), True, own_object
-        )
+        local_names -= declared_global
+        inner = _Scope(self._effects.later, frozenset(local_names), own_object=own_object)
         self.visit_all(body, inner)
 
     def _visit_comprehension(self, node: _COMPREHENSIONS, scope: _Scope) -> None:

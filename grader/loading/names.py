@@ -11,11 +11,17 @@ from grader.loading.modules import Modules
 from grader.loading.statement import Statement
 from grader.source.syntax import Path
 
-_MAX_IMPORT_HOPS = 32  # real code has two or three
+_MAX_MEANINGS = 32  # of one imported name; real code has two or three
 # Whoever uses these can reach a variable without spelling out its name.
 _REFLECTIVE_LIBRARIES = (
-    *(("sys", "modules"), ("sys", "_getframe"), ("unittest", "mock")),
-    *(("inspect",), ("importlib",), ("runpy",), ("builtins",), ("__main__",)),
+    ("sys", "modules"),
+    ("sys", "_getframe"),
+    ("unittest", "mock"),
+    ("inspect",),
+    ("importlib",),
+    ("runpy",),
+    ("builtins",),
+    ("__main__",),
 )
 
 
@@ -27,7 +33,8 @@ class Imports:
         self._targets: dict[tuple[str, str], set[Path]] = defaultdict(set)
         for statement in modules.statements:
             for name, path in statement.effects.imports:
-                self._targets[statement.module, name].add(path)
+                if name != "*" or self.is_own(path):
+                    self._targets[statement.module, name].add(path)
 
     def is_own(self, path: Path) -> bool:
         return path[0] in self._modules
@@ -40,17 +47,20 @@ class Imports:
     def follow(self, module: str, use: Use) -> Iterator[Use]:
         """`use`, then the same under each name that it was imported from.
 
-        An empty path stands for a helper module as a whole.
+        An empty path stands for a helper module as a whole, or for too many names to follow.
         """
         pending = [(module, use.path)]
         for module, path in pending:
             yield Use(path, use.how)
-            if not path or len(pending) > _MAX_IMPORT_HOPS:
+            if not path:
                 continue
-            targets = [target + path[1:] for target in self._targets.get((module, path[0]), ())]
-            for star in self._targets.get((module, "*"), ()):
-                if self.is_own(star):
-                    targets.append(star[:-1] + path)
+            named = self._targets.get((module, path[0]), ())
+            stars = self._targets.get((module, "*"), ())
+            if len(pending) + len(named) + len(stars) > _MAX_MEANINGS:
+                yield Use((), use.how)
+                return
+            targets = [target + path[1:] for target in named]
+            targets += [star[:-1] + path for star in stars]
             for target in sorted(targets):
                 if self.is_own(target):
                     pending.append(self._split(target))
@@ -90,11 +100,19 @@ class NameGraph:
         self.statements = statements
         self.writers: dict[str, list[Statement]] = defaultdict(list)  # they bind it or store in it
         self._mentioners: dict[str, list[Statement]] = defaultdict(list)
+        self._imported = {name for s in statements if s.is_import for name in s.binds}
+        self._assigned = {name for s in statements if not s.is_import for name in s.binds}
         for statement in statements:
             for name in statement.binds | stored_names(statement.effects.now):
                 self.writers[name].append(statement)
             for name in mentioned_names(statement.uses):
                 self._mentioners[name].append(statement)
+
+    def is_mentioned(self, name: str) -> bool:
+        return name in self._mentioners
+
+    def is_imported_only(self, name: str) -> bool:
+        return name in self._imported and name not in self._assigned
 
     def reach(
         self, names: Iterable[str], writers_of: Callable[[str], list[Statement]] | None = None

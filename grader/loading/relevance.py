@@ -5,20 +5,18 @@ library that they use. The rest may be skipped if it cannot change any of that i
 What the syntax cannot show of this is left to the worker, as assumptions about values.
 """
 
-import ast
 import builtins
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from grader.course.manifest import Signature
 from grader.loading.effects import Actions
+from grader.loading.library_settings import ALWAYS_IN_USE, LibrarySettings, stores_into
 from grader.loading.names import Imports, NameGraph, mentioned_names, stored_names
 from grader.loading.statement import Statement
 from grader.source.syntax import Def, Function
 from grader.worker.program import ANSWER, Assumptions, Mention
-
-_ALWAYS_IN_USE = {"torch", "numpy"}  # the checks pass their objects in
-_KERNEL_FLAGS = ("torch", "backends")  # they choose how a result is computed, and not what it is
 
 
 @dataclass(frozen=True)
@@ -30,25 +28,32 @@ class Relevance:
     assumptions: Assumptions | None  # None if nothing may be skipped
 
 
+class _Skipped(NamedTuple):
+    actions: Actions
+    in_function: bool
+
+
 def find_relevance(
     statements: list[Statement], imports: Imports, required: Mapping[str, Signature]
 ) -> Relevance:
     graph = NameGraph(_without_main_blocks(statements, required))
     functions = _names_of_functions(graph, required)
     names, needed = _reach(graph, required, functions)
-    libraries = _ALWAYS_IN_USE | _libraries_used(needed)
-    settings = _library_settings(graph, imports, libraries)
+    libraries = ALWAYS_IN_USE | _libraries_used(needed)
+    settings = LibrarySettings(graph, imports, libraries).find()
+    settings.update(filter(_binds_unspelt_name, graph.statements))
     for statement in settings:
         names |= mentioned_names(statement.uses) | statement.binds
     names, writers = _reach(graph, names, functions)
     needed = writers | settings
     rest = [statement for statement in graph.statements if statement not in needed]
-    variables = {name for name in names if not _is_imported_only(graph, name)}
+    variables = {name for name in names if not graph.is_imported_only(name)}
     touching = graph.with_callers(s for s in rest if mentioned_names(s.uses) & variables)
     assumptions = None
-    if not any(s.effects.now.is_reflective or s.effects.later.is_reflective for s in needed):
-        actions = _all_that_could_run(graph, rest, settings)
-        assumptions = _assumptions(actions, names, variables, libraries)
+    if not any(statement.is_reflective for statement in needed):
+        could_run = _all_that_could_run(graph, rest, settings)
+        if not any(_may_change(each, names, variables, libraries) for each in could_run):
+            assumptions = _assumptions(graph, could_run, variables, libraries)
     return Relevance(graph, needed, writers | touching, functions, assumptions)
 
 
@@ -101,9 +106,8 @@ def _reach(
     kept = set(functions)
     while True:
         reached, statements = graph.reach(names, writers_of)
-        read = {
-            use.path[0] for s in statements for use in s.effects.now.uses if use.how != "called"
-        }
+        uses = [use for statement in statements for use in statement.effects.now.uses]
+        read = {use.path[0] for use in uses if use.how != "called"}
         if not kept & read:
             # What a needed statement binds beside the name may be the same object.
             return reached.union(*(statement.binds for statement in statements)), statements
@@ -114,60 +118,15 @@ def _libraries_used(statements: Iterable[Statement]) -> set[str]:
     return {use.path[0] for statement in statements for use in statement.uses if use.is_library}
 
 
-def _library_settings(graph: NameGraph, imports: Imports, libraries: set[str]) -> set[Statement]:
-    """The statements that are there to change one of `libraries`, or that import with a star.
-
-    A call with fixed arguments whose result is dropped can have no other purpose. One inside a
-    training loop is taken for a part of the demo.
-    """
-    constants = {name for name, writers in graph.writers.items() if all(map(_is_literal, writers))}
-
-    def has_setting(statement: Statement, actions: Actions) -> bool:
-        for callee, *others in actions.bare_calls:
-            names = {path[0] for path in others} - constants
-            is_fixed = all(
-                name not in graph.writers or _is_imported_only(graph, name) for name in names
-            )
-            if is_fixed and libraries.intersection(
-                imports.library_name(statement.module, callee)[:1]
-            ):
-                return True
-        return _stores_into(actions, libraries)
-
-    holders = []
-    for statement in graph.statements:
-        effects = statement.effects
-        if has_setting(statement, effects.now) or has_setting(statement, effects.later):
-            holders.append(statement)
-    loops = (s for s in graph.statements if s.effects.now.loops or s.effects.later.loops)
-    found = graph.with_callers(holders) - graph.with_callers(loops)
-    settings = {statement for statement in found if not isinstance(statement.node, Def)}
-    return settings | {statement for statement in graph.statements if "*" in statement.binds}
-
-
-def _is_literal(statement: Statement) -> bool:
-    is_assignment = isinstance(statement.node, ast.Assign | ast.AnnAssign)
-    return is_assignment and not statement.does_work
-
-
-def _is_imported_only(graph: NameGraph, name: str) -> bool:
-    writers = graph.writers.get(name, [])
-    binders = [writer for writer in writers if name in writer.binds]
-    return bool(binders) and all(binder.is_import for binder in binders)
-
-
-def _stores_into(actions: Actions, libraries: set[str]) -> bool:
-    stores = (use for use in actions.uses if use.how == "stored" and use.is_library)
-    return any(use.path[0] in libraries and use.path[:2] != _KERNEL_FLAGS for use in stores)
+def _binds_unspelt_name(statement: Statement) -> bool:
+    """A star import may bind any name, and Python itself reads such names as `__all__`."""
+    return any(name == "*" or name.startswith("__") for name in statement.binds)
 
 
 def _all_that_could_run(
     graph: NameGraph, rest: list[Statement], settings: set[Statement]
-) -> list[tuple[Actions, bool]]:
-    """The actions of the statements in `rest` and of every function that they could call.
-
-    Each comes with whether it lies in a function.
-    """
+) -> list[_Skipped]:
+    """The actions of the statements in `rest` and of every function that they could call."""
     # A plain `def` calls nothing. Any other statement may call the functions that it holds.
     callers = {s for s in rest if not isinstance(s.node, Function) or s.effects.now.calls}
     if any(statement.does_work for statement in rest):
@@ -175,27 +134,34 @@ def _all_that_could_run(
         callers |= {setting for setting in settings if setting.effects.now.stored_attributes}
     names = mentioned_names(use for statement in callers for use in statement.uses)
     _, called = graph.reach(names)
-    return [
-        *((statement.effects.now, False) for statement in rest),
-        *((statement.effects.later, True) for statement in callers | called),
-    ]
+    at_once = [_Skipped(statement.effects.now, in_function=False) for statement in rest]
+    return at_once + [_Skipped(s.effects.later, in_function=True) for s in callers | called]
+
+
+def _may_change(
+    skipped: _Skipped, names: set[str], variables: set[str], libraries: set[str]
+) -> bool:
+    """Whether the syntax alone shows that it could change something that is needed."""
+    actions = skipped.actions
+    return (
+        actions.is_reflective
+        or bool(stored_names(actions) & variables)
+        or stores_into(actions, libraries)
+        or (skipped.in_function and bool(actions.binds & names))
+    )
 
 
 def _assumptions(
-    could_run: list[tuple[Actions, bool]], names: set[str], variables: set[str], libraries: set[str]
-) -> Assumptions | None:
-    """What must hold of the needed values for `could_run` not to matter. None if it may."""
-    mentions = set()
-    for actions, in_function in could_run:
-        if actions.is_reflective or stored_names(actions) & variables:
-            return None
-        if _stores_into(actions, libraries) or (in_function and actions.binds & names):
-            return None
+    graph: NameGraph, could_run: list[_Skipped], variables: set[str], libraries: set[str]
+) -> Assumptions:
+    """What must hold of the needed values for `could_run` not to matter."""
+    mentions, stored_attributes, words = set(), set(), set()
+    for actions, _ in could_run:
+        stored_attributes |= actions.stored_attributes
         for use in actions.uses:
             if use.path[0] in (libraries if use.is_library else variables):
                 mentions.add(Mention(use.path, use.how, use.is_library))
-    return Assumptions(
-        mentions=sorted(mentions),
-        stored_attributes=sorted({name for a, _ in could_run for name in a.stored_attributes}),
-        words=sorted({word for actions, _ in could_run for word in actions.words}),
-    )
+    if any(actions.calls for actions, _ in could_run):
+        for statement in graph.statements:
+            words |= statement.effects.now.words | statement.effects.later.words
+    return Assumptions(sorted(mentions), sorted(stored_attributes), sorted(words))

@@ -32,6 +32,10 @@ class Statement:
         return self.effects.now.uses | self.effects.later.uses
 
     @property
+    def is_reflective(self) -> bool:
+        return self.effects.now.is_reflective or self.effects.later.is_reflective
+
+    @property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 

@@ -2,7 +2,7 @@
 
 import sys
 from functools import lru_cache
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 
 
@@ -20,14 +20,3 @@ def is_library(name: str) -> bool:
         return True
     spec = _spec(name)
     return spec is not None and spec.origin is not None
-
-
-def is_installed(dotted: str) -> bool:
-    top, _, rest = dotted.partition(".")
-    if is_library(top):
-        return True
-    if (spec := _spec(top)) is None:
-        return False
-    # `google` is there for any of its packages, so `google.colab` needs a look inside.
-    folders = list(spec.submodule_search_locations or ())
-    return not rest or PathFinder.find_spec(rest.partition(".")[0], folders) is not None

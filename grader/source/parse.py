@@ -15,7 +15,6 @@ from grader.core.record import Location, Source
 from grader.core.wording.source import Reading
 from grader.source import cells, magics
 
-TOO_DEEP = "the code is nested too deeply"
 COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)(.*)\n?")
 

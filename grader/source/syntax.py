@@ -7,24 +7,23 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Def = Function | ast.ClassDef
 
 
-def split_chain(node: ast.expr) -> tuple[ast.expr, Path]:
-    """`f().b.c` gives `f()` and ("b", "c"). `getattr(a, "b")` counts as `a.b`."""
-    attributes = []
-    while True:
-        match node:
-            case ast.Attribute(value, attribute):
-                attributes.append(attribute)
-            case ast.Call(ast.Name("getattr"), [value, ast.Constant(str(attribute)), *_]):
-                attributes.append(attribute)
-            case _:
-                return node, tuple(reversed(attributes))
-        node = value
-
-
 def dotted(node: ast.expr) -> Path:
     """The path that `a.b.c` spells, or () for any other expression."""
-    root, attributes = split_chain(node)
-    return (root.id, *attributes) if isinstance(root, ast.Name) else ()
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute):
+        attributes.append(node.attr)
+        node = node.value
+    return (node.id, *reversed(attributes)) if isinstance(node, ast.Name) else ()
+
+
+def makes_function(node: ast.stmt) -> bool:
+    """A definition, or the assignment of a lambda."""
+    return isinstance(node, Def) or isinstance(getattr(node, "value", None), ast.Lambda)
+
+
+def definitions_in(node: ast.stmt, name: str) -> list[Def]:
+    """At any depth."""
+    return [inner for inner in ast.walk(node) if isinstance(inner, Def) and inner.name == name]
 
 
 def assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:

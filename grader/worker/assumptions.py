@@ -7,6 +7,7 @@ import inspect
 import pathlib
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
@@ -17,59 +18,81 @@ import torch
 
 from grader.worker.program import Assumptions, Mention
 
-_CONSTANTS = (
-    *(NoneType, int, float, complex, str, bytes, range, enum.Enum, re.Pattern, pathlib.PurePath),
-    *(np.generic, np.dtype, torch.dtype, torch.device),
-)
+_PYTHON_CONSTANTS = (NoneType, int, float, complex, str, bytes, range, re.Pattern, pathlib.PurePath)
+_CONSTANTS = (*_PYTHON_CONSTANTS, np.generic, np.dtype, torch.dtype, torch.device)
 _TYPE_MODULES = ("typing", "collections.abc")
+_ANYTHING = object()  # stands for code that can do anything to its object, and so is never safe
 
 
 class ValueInspector:
     def __init__(self, assumptions: Assumptions, own_modules: Collection[str]) -> None:
-        self._assumptions = assumptions
         self._own_modules = own_modules
+        self._of_libraries = [mention for mention in assumptions.mentions if mention.is_library]
+        self._of_variables: dict[str, list[Mention]] = defaultdict(list)
+        for mention in assumptions.mentions:
+            if not mention.is_library:
+                self._of_variables[mention.path[0]].append(mention)
+        # Every training loop sets those of tensors, as in `weight.grad = None`.
+        stored = assumptions.stored_attributes
+        self._stored_on_tensors = [name for name in stored if _is_of_tensors(name)]
+        self._stores_on_others = len(stored) > len(self._stored_on_tensors)
 
     def variables_are_safe(self, module: ModuleType, names: Collection[str]) -> bool:
         """Whether what skipped code does with these variables leaves their values as they are."""
         variables = vars(module)
-        return all(
-            self._is_safe(variables[mention.path[0]], mention)
-            for mention in self._assumptions.mentions
-            if not mention.is_library and mention.path[0] in names and mention.path[0] in variables
+        return self._are_safe(
+            (variables[name], mention)
+            for name in variables.keys() & names
+            for mention in self._of_variables.get(name, ())
         )
 
     def libraries_are_safe(self) -> bool:
-        mentions = (mention for mention in self._assumptions.mentions if mention.is_library)
-        return all(self._is_safe(sys.modules.get(m.path[0]), m) for m in mentions)
+        return self._are_safe((sys.modules.get(m.path[0]), m) for m in self._of_libraries)
 
-    def _is_safe(self, value: Any, mention: Mention) -> bool:
+    def _are_safe(self, mentioned: Iterable[tuple[Any, Mention]]) -> bool:
+        """Many mentions may lead to one large value, which is looked at once for each use."""
+        values = {}
+        for start, mention in mentioned:
+            value = self._follow(start, mention)
+            values[id(value), mention.how] = value
+        return all(self._bears(value, how) for (_, how), value in values.items())
+
+    def _follow(self, value: Any, mention: Mention) -> object:
+        """The value that the use of a dotted name comes down to."""
+        is_called = mention.how == "called"
         for attribute in mention.path[1:]:
-            if _is_constant(value) or isinstance(value, type):
+            if _is_constant(value):
                 break
-            if not isinstance(value, ModuleType) and attribute not in getattr(
-                value, "__dict__", ()
-            ):
-                return False  # a method or a property, which can do anything to its object
-            from_library = isinstance(value, ModuleType) and value.__name__ not in self._own_modules
+            if isinstance(value, type):
+                if is_called and hasattr(type(value), attribute):
+                    return _ANYTHING  # a method of its metaclass
+                break
+            is_module = isinstance(value, ModuleType)
+            if not is_module and attribute not in getattr(value, "__dict__", ()):
+                return _ANYTHING  # a method or a property
+            from_library = is_module and value.__name__ not in self._own_modules
+            if from_library and is_called and attribute == mention.path[-1]:
+                return None  # what a library's function sets is found in the source
             value = vars(value).get(attribute)
-            if from_library and mention.how == "called" and attribute == mention.path[-1]:
-                return True
-        if mention.how == "read" and (items := _items_of_plain_container(value)) is not None:
-            return all(self._can_be_handed_on(item) for item in items)
-        if mention.how == "passed" or self._hands_itself_on(value):
+        return value
+
+    def _bears(self, value: object, how: str) -> bool:
+        if how == "read":
+            items = _items_of_plain_container(value)
+            if items is not None:
+                return all(map(self._can_be_handed_on, items))
+        if how == "passed" or self._hands_itself_on(value):
             return self._can_be_handed_on(value)
         return _is_fixed_layer(value) or self._is_stateless(value, set())
 
     def _can_be_handed_on(self, value: object) -> bool:
+        return not self._may_get_attribute(value) and self._is_stateless(value, set())
+
+    def _may_get_attribute(self, value: object) -> bool:
         """Functions, classes and modules take attributes from whoever is handed them."""
         if _is_constant(value):
-            return True
-        for name in self._assumptions.stored_attributes:
-            # Every training loop sets these, as in `weight.grad = None`.
-            is_of_tensors = inspect.isdatadescriptor(getattr(torch.Tensor, name, None))
-            if not is_of_tensors or hasattr(value, name):
-                return False
-        return self._is_stateless(value, set())
+            return False
+        return self._stores_on_others or any(hasattr(value, n) for n in self._stored_on_tensors)
 
     def _hands_itself_on(self, value: object) -> bool:
         members = self._members(value) if isinstance(value, type) else ()
@@ -94,8 +117,7 @@ class ValueInspector:
         if isinstance(value, property):
             return [value.fget, value.fset]
         if isinstance(value, type):
-            has_own_metaclass = type(value).__module__ in self._own_modules
-            return None if has_own_metaclass else self._members(value)
+            return self._parts_of_class(value)
         if isinstance(value, FunctionType):
             return self._parts_of_function(value)
         if isinstance(value, BuiltinFunctionType):
@@ -103,15 +125,26 @@ class ValueInspector:
         is_plain = isinstance(value, ModuleType | np.ufunc) or inspect.isdatadescriptor(value)
         return [] if is_plain else None
 
-    def _parts_of_function(self, function: FunctionType) -> list[object]:
+    def _parts_of_class(self, kind: type) -> list[object] | None:
+        members = self._members(kind)
+        inner_classes = [member for member in members if isinstance(member, type)]
+        if type(kind).__module__ in self._own_modules:
+            return None
+        return None if any(map(self._may_get_attribute, inner_classes)) else members
+
+    def _parts_of_function(self, function: FunctionType) -> list[object] | None:
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        own_class = cells.pop("__class__", None)  # for `super()`
+        enclosed = [cell.cell_contents for cell in cells.values()]
         if function.__globals__.get("__name__") not in self._own_modules:
-            return [vars(function).get("__wrapped__")]
-        return [
-            *(function.__defaults__ or ()),
-            *(function.__kwdefaults__ or {}).values(),
-            *vars(function).values(),
-            *(cell.cell_contents for cell in function.__closure__ or ()),
-        ]
+            # A library's decorator may keep a table for the function that it made.
+            tables = [value for value in enclosed if isinstance(value, dict | list | set)]
+            return None if tables else [vars(function).get("__wrapped__")]
+        held = [*enclosed, *vars(function).values(), *(function.__defaults__ or ())]
+        held += (function.__kwdefaults__ or {}).values()
+        if any(map(self._may_get_attribute, held)):
+            return None
+        return [*held, own_class.cell_contents] if own_class else held
 
     def _members(self, kind: type) -> list[object]:
         """Of the student's own classes among its bases, without Python's book-keeping."""
@@ -128,7 +161,13 @@ class ValueInspector:
 def _is_constant(value: object) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(_is_constant, value))
+    if isinstance(value, enum.Enum):
+        return _is_constant(value.value)
     return isinstance(value, _CONSTANTS) or type(value).__module__ in _TYPE_MODULES
+
+
+def _is_of_tensors(attribute: str) -> bool:
+    return inspect.isdatadescriptor(getattr(torch.Tensor, attribute, None))
 
 
 def _items_of_plain_container(value: Any) -> list[object] | None:

@@ -3,25 +3,38 @@
 import ast
 from collections.abc import Callable
 
-HOOK = "__checked_call__"  # a builtin in the worker: see forbidden.py
+# Builtins in the worker: see forbidden.py
+ON_CALL = "__checked_call__"
+ON_HANDING_ON = "__checked_value__"
 Path = tuple[str, ...]
 
 
 def mark_calls(tree: ast.AST, library_name: Callable[[Path], Path]) -> None:
-    """Turn `f(x, F.relu)` into `HOOK(f, "f's name in its library", F.relu)(x, F.relu)`.
+    """Turn `f(F.relu)` into `ON_CALL(f, "f's name in its library")(ON_HANDING_ON(F.relu))`.
 
-    The call itself stays in the student's frame. Arguments that come from a library are shown to
-    the hook too, since `map(F.relu, rows)` calls one where no frame of the student's does.
+    The call itself stays in the student's frame. What is taken from a library and handed on is
+    marked too, since `map(F.relu, rows)` calls it where no frame of the student's does.
     """
-    for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
-        given = [*call.args, *(keyword.value for keyword in call.keywords)]
-        from_libraries = [argument for argument in given if library_name(_spelling(argument))]
-        hook = ast.Name(HOOK, ast.Load())
-        spelt = ast.Constant(".".join(library_name(_spelling(call.func))))
-        marked = ast.Call(hook, [call.func, spelt, *from_libraries], [])
-        for node in (hook, spelt, marked):
-            ast.copy_location(node, call.func)
-        call.func = marked
+
+    def marked_value(value: ast.expr) -> ast.expr:
+        return _through(ON_HANDING_ON, value) if library_name(_spelling(value)) else value
+
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.Call):
+            spelt = ".".join(library_name(_spelling(node.func)))
+            node.func = _through(ON_CALL, node.func, spelt)
+            node.args = [marked_value(argument) for argument in node.args]
+        elif isinstance(node, ast.keyword | ast.Assign):
+            node.value = marked_value(node.value)
+
+
+def _through(hook: str, value: ast.expr, *texts: str) -> ast.Call:
+    name = ast.Name(hook, ast.Load())
+    constants = [ast.Constant(text) for text in texts]
+    call = ast.Call(name, [value, *constants], [])
+    for node in (name, *constants, call):
+        ast.copy_location(node, value)
+    return call
 
 
 def _spelling(node: ast.expr) -> Path:

@@ -6,20 +6,40 @@ import functools
 import io
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Collection
 from typing import Any
 
-_exists = functools.partial(os.access, mode=os.F_OK)  # unlike os.path.exists, it is not watched
+# Unlike those that are called by name, these two are not watched.
+_exists = functools.partial(os.access, mode=os.F_OK)
+_scandir = os.scandir
+
+
+def files_in(folder: str) -> set[str]:
+    """Without hidden ones, which are the caches of libraries."""
+    files = set()
+    pending = [folder]
+    while pending:
+        with contextlib.suppress(OSError), _scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+                else:
+                    files.add(entry.path)
+    return files
 
 
 class FileWatch:
-    """A suspect file is absent or was handed in, and skipped code has a word of its name."""
+    """A suspect file is absent or was handed in, and the program has a word of its path."""
 
     def __init__(self, words: Collection[str], handed_in: Collection[str]) -> None:
         self.has_suspect = False
         self._words = set(words)
         self._folder = os.getcwd()
         self._handed_in = {os.path.abspath(name) for name in handed_in}
+        sqlite3.connect = self._watched(sqlite3.connect, self._note_file)
         builtins.open = io.open = self._watched(io.open, self._note_open)
         os.stat = self._watched(os.stat, self._note_file)
         os.listdir = self._watched(os.listdir, self._note_listing)
@@ -42,13 +62,17 @@ class FileWatch:
 
     def _note_file(self, path: Any, *_: Any, **__: Any) -> None:
         full = os.path.abspath(os.fsdecode(path))
-        if not full.startswith(self._folder) or re.search(r"\.(py|ipynb)\b", full):
+        if not self._is_inside(full) or re.search(r"\.(py|ipynb)\b", full):
             return
-        word = re.search(r"[^\W\d_]+", os.path.basename(full))
-        if word and word[0] in self._words and (full in self._handed_in or not _exists(full)):
+        words = re.findall(r"[^\W\d_]+", full.removeprefix(self._folder))
+        may_be_named = not words or not self._words.isdisjoint(words)
+        if may_be_named and (full in self._handed_in or not _exists(full)):
             self.has_suspect = True
 
     def _note_listing(self, path: Any = ".") -> None:
-        full = os.path.abspath(os.fsdecode(path))
-        if full == self._folder or os.path.basename(full) in self._words:
-            self.has_suspect |= full.startswith(self._folder)
+        self.has_suspect |= self._is_inside(os.path.abspath(os.fsdecode(path)))
+
+    def _is_inside(self, full: str) -> bool:
+        """The folder is also the home folder, where libraries look for hidden settings."""
+        is_hidden = full.startswith(os.path.join(self._folder, "."))
+        return full.startswith(self._folder) and not is_hidden

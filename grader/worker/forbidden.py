@@ -6,17 +6,16 @@ import sys
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache, partial
+from functools import lru_cache, partial, update_wrapper
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any
 
 import numpy as np
 import torch
 
-from grader.worker.call_marks import HOOK, mark_calls
+from grader.worker.call_marks import ON_CALL, ON_HANDING_ON, mark_calls
 from grader.worker.messages import MAX_FRAMES, MAX_SIGHTINGS, ForbiddenCall, Rule
 
-_FUNCTIONS = (FunctionType, BuiltinFunctionType, np.ufunc)
 _NATIVE_HOMES = {"torch._C._nn": "torch.nn.functional"}
 Breaches = tuple[tuple[int, str], ...]  # each rule's index, with the name that it forbids
 
@@ -35,7 +34,8 @@ class CallWatch:
         self._built: dict[int, tuple[object, Breaches]] = {}  # the object keeps its id taken
         self._breaches_of_names = lru_cache(maxsize=None)(self._match)
         self._names_of_library_object = lru_cache(maxsize=4096)(_public_names)
-        setattr(builtins, HOOK, self._on_call)
+        setattr(builtins, ON_CALL, self._on_call)
+        setattr(builtins, ON_HANDING_ON, self._on_handing_on)
 
     def take_seen(self) -> list[ForbiddenCall]:
         seen, self._seen = list(self._seen), {}
@@ -43,7 +43,7 @@ class CallWatch:
 
     def breaches(self, callee: object, spelt: str = "") -> Breaches:
         while isinstance(callee, partial):
-            callee = callee.func
+            callee = vars(callee).get("__wrapped__", callee.func)
         found = self._breaches_of_names(self._names_of(callee, spelt))
         if found or not self._built:
             return found
@@ -51,22 +51,32 @@ class CallWatch:
         parts = list(owner.modules()) if isinstance(owner, torch.nn.Module) else [owner]
         return next((self._built[id(part)][1] for part in parts if id(part) in self._built), ())
 
-    def _on_call(self, callee: Any, spelt: str, *from_libraries: object) -> Any:
+    def _on_call(self, callee: Any, spelt: str) -> Any:
         if callee is eval or callee is exec:
             return partial(_run_marked, callee)
         breaches = self.breaches(callee, spelt)
-        if from_libraries and getattr(callee, "__module__", None) not in self._own_modules:
-            for function in from_libraries:
-                if isinstance(function, _FUNCTIONS):
-                    breaches += self.breaches(function)
         if breaches and not self.is_checking:
             return partial(self._build, callee, breaches)
         if breaches and len(self._seen) < MAX_SIGHTINGS:
-            stack = traceback.walk_stack(sys._getframe())
-            places = [(frame.f_code.co_filename, line) for frame, line in stack]
-            frames = tuple(place for place in places if place[0] in self._sources)[:MAX_FRAMES]
-            self._seen.update((ForbiddenCall(rule, name, frames), None) for rule, name in breaches)
+            self._note(breaches)
         return callee
+
+    def _on_handing_on(self, value: object) -> object:
+        """A forbidden function is replaced by one that tells when it is called."""
+        if not (isinstance(value, FunctionType | BuiltinFunctionType) and self.breaches(value)):
+            return value
+
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            return self._on_call(value, "")(*args, **kwargs)
+
+        return update_wrapper(partial(watched), value)
+
+    def _note(self, breaches: Breaches) -> None:
+        stack = traceback.walk_stack(sys._getframe())
+        places = [(frame.f_code.co_filename, line) for frame, line in stack]
+        frames = tuple(place for place in places if place[0] in self._sources)[:MAX_FRAMES]
+        for rule, name in breaches:
+            self._seen[ForbiddenCall(rule, name, frames)] = None
 
     def _build(self, callee: Any, breaches: Breaches, /, *args: Any, **kwargs: Any) -> Any:
         built = callee(*args, **kwargs)
@@ -83,11 +93,13 @@ class CallWatch:
                 return f"torch.Tensor.{callee.__name__}", f"torch.{callee.__name__}"
             if issubclass(owner, np.ndarray):
                 return f"numpy.ndarray.{callee.__name__}", f"numpy.{callee.__name__}"
+        if isinstance(callee, FunctionType) and callee.__code__.co_filename in self._sources:
+            return ()  # whatever name `functools.wraps` gave it
         if getattr(callee, "__module__", None) in self._own_modules:
             bases = _library_bases(callee, self._own_modules) if isinstance(callee, type) else ()
             return tuple(name for base in bases for name in self._names_of_library_object(base))
         names = (spelt,) if spelt and _is_at(spelt, callee) else ()
-        if isinstance(callee, (*_FUNCTIONS, type)):
+        if isinstance(callee, FunctionType | BuiltinFunctionType | np.ufunc | type):
             return names + self._names_of_library_object(callee)
         return names
 
@@ -141,7 +153,7 @@ def _run_marked(
         caller = sys._getframe(1)
         names = caller.f_globals
         local_names = caller.f_locals if local_names is None else local_names
-    if isinstance(code, str) and "__builtins__" in names and HOOK in _builtins_of(names):
+    if isinstance(code, str) and "__builtins__" in names and ON_CALL in _builtins_of(names):
         tree: Any = ast.parse(code.lstrip(" \t") if run is eval else code, "<string>", run.__name__)
         mark_calls(tree, lambda path: ())
         code = compile(tree, "<string>", run.__name__)

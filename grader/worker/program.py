@@ -68,7 +68,7 @@ class Assumptions(Struct, frozen=True):
 
     mentions: list[Mention]
     stored_attributes: list[str]  # on objects that the syntax does not show; "*" for any
-    words: list[str]  # of their strings, which may name files that they write
+    words: list[str]  # of the program's strings, which may name files that they write
 
 
 class Problem(Struct, frozen=True):

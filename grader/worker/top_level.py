@@ -13,6 +13,7 @@ from typing import Any
 from torch import nn
 
 from grader.worker.assumptions import ValueInspector
+from grader.worker.file_watch import files_in
 from grader.worker.messages import Load, Statement
 from grader.worker.program import ANSWER
 from grader.worker.surroundings import random_states
@@ -39,14 +40,23 @@ class TopLevel:
         self._running: list[int] = []  # a step, and those that import its module
         self._inspector = load.assumptions and ValueInspector(load.assumptions, load.modules)
         self._statements: dict[str, list[Statement]] = defaultdict(list)
+        # An import that is made by name, or by pickle, asks for a helper by its file's name.
+        self._aliases = dict.fromkeys(load.answer_aliases, ANSWER)
+        for name, file in load.modules.items():
+            stem = file.removesuffix(".py")
+            if stem.isidentifier() and stem not in load.modules:
+                self._aliases[stem] = name
         for statement in load.statements:
             self._statements[statement.module].append(statement)
 
     def run(self) -> ModuleType:
         """Import the answer, and then the helpers that it would import only within a call."""
-        for name in (*self._load.modules, *self._load.answer_aliases):
+        for name in (*self._load.modules, *self._aliases):
             sys.modules.pop(name, None)
-        sys.meta_path[:] = [self, *(f for f in sys.meta_path if not isinstance(f, TopLevel))]
+        others = [finder for finder in sys.meta_path if not isinstance(finder, TopLevel)]
+        sys.meta_path[:] = [self, *others]
+        may_skip_writes = self._load.assumptions and self._load.assumptions.words
+        files = files_in(self._folder) if may_skip_writes else None
         answer = importlib.import_module(ANSWER)
         for name in self._load.late_modules:
             importlib.import_module(name)
@@ -54,23 +64,25 @@ class TopLevel:
             self._inspect(sys.modules[name], list(vars(sys.modules[name])))
         if self._inspector:
             self.assumptions_hold &= self._inspector.libraries_are_safe()
+        if files is not None and files != files_in(self._folder):
+            self.assumptions_hold = False  # a skipped statement may go on to change a new file
         self._on_step = lambda index: None  # the judge no longer listens
         return answer
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        names = (*self._load.modules, *self._load.answer_aliases)
+        names = (*self._load.modules, *self._aliases)
         if name not in names:
             return None
         is_package = any(other.startswith(f"{name}.") for other in names)
         return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        if spec.name not in self._load.answer_aliases:
+        if spec.name not in self._aliases:
             return None
-        return sys.modules[ANSWER]
+        return importlib.import_module(self._aliases[spec.name])
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__spec__ and module.__spec__.name in self._load.answer_aliases:
+        if module.__spec__ and module.__spec__.name in self._aliases:
             return
         module.__file__ = os.path.join(self._folder, self._load.modules[module.__name__])
         keeper = _FunctionKeeper(module, self._load.functions)
@@ -120,14 +132,20 @@ class _FunctionKeeper:
     def __init__(self, module: ModuleType, names: dict[str, bool]) -> None:
         self._variables = vars(module)
         self._resists_imports = names
-        self._last_seen = dict.fromkeys(names, _ABSENT)
         self._functions: dict[str, Any] = {}
+        self._last_seen: dict[str, object] = {}
 
     def look_after(self, statement: Statement) -> None:
-        for name, before in self._last_seen.items():
-            value = self._last_seen[name] = self._variables.get(name, _ABSENT)
-            if value is not before and self._replaces(name, value, statement):
-                self._functions[name] = value
+        names = self._resists_imports if "*" in statement.binds else statement.binds
+        for name in names:
+            if name in self._resists_imports:
+                self._look_at(name, statement)
+
+    def _look_at(self, name: str, statement: Statement) -> None:
+        before = self._last_seen.get(name, _ABSENT)
+        value = self._last_seen[name] = self._variables.get(name, _ABSENT)
+        if value is not before and self._replaces(name, value, statement):
+            self._functions[name] = value
 
     def _replaces(self, name: str, value: object, statement: Statement) -> bool:
         earlier = self._functions.get(name)
@@ -140,8 +158,15 @@ class _FunctionKeeper:
         return not (is_library_object and is_written)
 
     def restore(self) -> list[str]:
-        lost = [n for n, function in self._functions.items() if self._last_seen[n] is not function]
-        self._variables.update((name, self._functions[name]) for name in lost)
+        """Returns the names that it gave back."""
+        lost = []
+        for name, function in self._functions.items():
+            value = self._variables.get(name, _ABSENT)
+            # A function that no statement binds by name, as `global` does in a call, stands.
+            is_replaced = callable(value) and value is not self._last_seen[name]
+            if value is not function and not is_replaced:
+                self._variables[name] = function
+                lost.append(name)
         return lost
 
 

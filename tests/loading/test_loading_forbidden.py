@@ -31,6 +31,7 @@ GUILTY = {
     "partial": "import functools\ng = functools.partial(torch.softmax, dim=0)\n"
     "def f(x):\n  g(T) #\n  return 2",
     "mapped": "def f(x):\n  list(map(nn.functional.l1_loss, T, T)) #\n  return 2",
+    "mapped alias": "g = nn.functional.l1_loss\ndef f(x):\n  list(map(g, T, T)) #\n  return 2",
     "caught": "def f(x):\n  try: torch.optim.SGD([]) #\n  except ValueError: return 2",
     "subclass": "class M(nn.MSELoss): pass\ndef f(x):\n  M() #\n  return 2",
     "the name itself": "from torch.nn.functional import l1_loss as f #",
@@ -52,6 +53,9 @@ INNOCENT = {
     "  def __init__(s): super().__init__([T], {})\ndef f(x):\n  O().zero_grad()\n  return 2",
     "library's own call": "def f(x):\n  nn.Linear(2, 2)(T).sum().backward()\n  return 2",
     "defined in a forbidden module": "def f(x):\n  with torch.no_grad(): return 2",
+    "only shown": "def f(x):\n  print(torch.softmax, dict(g=torch.softmax))\n  return 2",
+    "borrowed name": "import functools\n@functools.wraps(torch.softmax)\ndef g(): return 2\n"
+    "def f(x): return g()",
     "eval of a local": "def f(x): return eval('abs(x) + 1')",
 }
 

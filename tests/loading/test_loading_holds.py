@@ -42,11 +42,24 @@ def test_the_cause_and_its_line_are_given(graded, given, cause, subject):
         WRONG + "open('/usr/x.pt', 'w')",
         "def f(x): open('forgotten.txt')",
         "def f(x): raise NotImplementedError",
+        "def f(x): pass\ndef mean(a, b): return (a + b) / 2",
+        "import torch\ndef set_seed(n): torch.manual_seed(n)",
+        "import torch.nn.Functional as N\ndef f(x): return N.relu(x)",
+        "from not_there import *\n" + WRONG,
         "",
     ],
 )
 def test_what_does_not_bear_on_the_score_holds_nothing(graded, source):
     assert graded(source, cpu_seconds=0.3).holds == []
+
+
+def test_half_an_answer_is_held_only_for_code_that_may_be_the_other_half(graded):
+    def causes(rest):
+        return [hold.cause for hold in graded(F + rest, required=["f(x)", "g(x)"]).holds]
+
+    assert causes("def g(x): pass\ndef make_data(n): return [n]") == []
+    assert causes("def g(x): pass\ndef add_one(x): return x + 1") == ["other-names"]
+    assert causes("def add_one(n): return n + 1") == ["other-names"]
 
 
 def test_two_answers_are_held_only_if_their_scores_differ(graded):

@@ -95,6 +95,12 @@ def test_a_broken_cell_costs_the_names_that_rest_on_it(graded):
     assert any("cell 7, line 1 was skipped: SyntaxError" in note for note in record.notes)
 
 
+def test_a_broken_cell_does_not_cost_a_name_that_a_test_cell_sets_aside(graded):
+    test_cell = "kept = a\ndel a\ntry: b(1)\nfinally: a = kept"
+    record = graded(["def a(x): return 2", "def b(", test_cell], required=["a(x)", "b(x)"])
+    assert [check.status for check in record.checks] == ["passed", "error"]
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

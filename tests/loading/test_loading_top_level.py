@@ -6,6 +6,7 @@ from grader.core.wording.loading import Loading
 
 F = "def f(x):\n    return x + 1\n"
 IMPORTS = "import torch\nfrom torch import nn\n"
+IS_DOUBLE = "TWO if torch.ones(1).dtype == torch.float64 else THREE"
 
 # Each ends in an expression that plain Python makes TWO. The statements start from THREE.
 CHANGES = {
@@ -64,6 +65,32 @@ CHANGES = {
     "p.add_argument('--k', type=int, default=TWO)\nargs = p.parse_args()\nargs.k",
     "thread": "import threading\nC = [THREE]\nt = threading.Thread(target=C.append, args=[TWO])\n"
     "t.start()\nt.join()\nC[-1]",
+    "setting in a loop": "def main():\n  torch.set_default_dtype(torch.float64)\n"
+    f"  for _ in []: pass\nmain()\n{IS_DOUBLE}",
+    "setting passed on": f"def up(to): torch.set_default_dtype(to)\nup(torch.float64)\n{IS_DOUBLE}",
+    "setting with a result": "import numpy\nold = numpy.seterr(all='raise')\n"
+    "TWO if numpy.geterr()['over'] == 'raise' else THREE",
+    "library's own object": "import logging\nlog = logging.getLogger('a')\nlog.setLevel(TWO)\n"
+    "logging.getLogger('a').level or THREE",
+    "path in a constant": "import pathlib\nP = pathlib.Path('a.txt')\nP.write_text('TWO')\n"
+    "int(P.read_text()) if P.exists() else THREE",
+    "file written twice": "torch.save(THREE, 'k.pt')\nk = abs(TWO)\ntorch.save(k, 'k.pt')\n"
+    "torch.load('k.pt')",
+    "listed folder": "import os, tempfile\nD = tempfile.mkdtemp()\nopen(D + '/a', 'w').close()\n"
+    "TWO if os.listdir(D) else THREE",
+    "database": "import sqlite3\ndef ask(text): return sqlite3.connect('db').execute(text)\n"
+    "for k in [TWO]: ask(f'pragma user_version = {k}')\n"
+    "ask('pragma user_version').fetchone()[0] or THREE",
+    "global in a class": "K = THREE\nclass S:\n  global K\n  K = TWO\nK",
+    "library's table": "import functools\n@functools.singledispatch\ndef g(v): return THREE\n"
+    "@g.register\ndef _(v: int): return TWO\ng(1)",
+    "metaclass": "import abc\nclass S(abc.ABC): pass\nS.register(int)\n"
+    "TWO if isinstance(1, S) else THREE",
+    "counting wrapper": "def make():\n  def w(): w.k = TWO\n  w.k = THREE\n  return w\n"
+    "g = make()\ng()\ng.k",
+    "inner class": "class S:\n  class T: k = THREE\nt = S().T\nt.k = TWO\nS.T.k",
+    "written module": "import pathlib, sys\nsys.path.append('.')\n"
+    "print('K = TWO', file=open('made.py', 'w'), flush=True)\nimport made\nmade.K",
 }
 
 
@@ -187,6 +214,23 @@ def test_what_is_not_plain_python_is_told(graded, source, told):
     record = graded(source)
     assert record.score == 1, record.checks
     assert told in {note.phrase for note in record.notes}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ex03.py": "K = 1\nfrom tools import *", "tools.py": "__all__ = ['J']\nJ = K = 0"},
+        {
+            "ex03.py": "import importlib, tools\nimportlib.import_module('more')\nK = tools.K",
+            "tools.py": "K = 0",
+            "more.py": "import tools\ntools.K = 1",
+        },
+    ],
+    ids=["__all__", "imported by name"],
+)
+def test_helpers_behave_as_modules(graded, files):
+    answer = files["ex03.py"] + "\ndef f(x): return x + K"
+    assert graded(files | {"ex03.py": answer}).score == 1
 
 
 def test_no_value_is_made_up_for_a_default(graded):
