@@ -5,6 +5,7 @@ python benchmarks/findings.py programs REFACTORY.json.gz --task 3 --sample 40
 """
 
 import argparse
+import contextlib
 import difflib
 import json
 import statistics
@@ -106,12 +107,13 @@ def run_answers(options: argparse.Namespace, folder: Path) -> None:
     answers = list(enumerate(json.loads(options.file.read_text("utf-8"))))
     tallies: dict[str, Counter[str]] = {"One mistake": Counter(), "Two mistakes": Counter()}
     seconds = []
-    with JudgePool(Settings(course_root=str(course.root), cache_folder=options.cache)) as staff:
-        pool = staff
+    with contextlib.ExitStack() as pools:
+        settings = Settings(course_root=str(course.root), cache_folder=options.cache)
+        pool = staff = pools.enter_context(JudgePool(settings))
         if options.student_copy:
             grade = Path(sys.executable).with_name("grade")
             subprocess.run([grade, "init", folder / "copy"], check=True, capture_output=True)
-            pool = JudgePool(Settings(course_root=str(folder / "copy")))
+            pool = pools.enter_context(JudgePool(Settings(course_root=str(folder / "copy"))))
         for number, answer in answers:
             if options.only and number not in options.only:
                 continue
@@ -126,8 +128,6 @@ def run_answers(options: argparse.Namespace, folder: Path) -> None:
                 describe(
                     f"{number} {answer['exercise']} {mistakes} {answer['what']}", verdicts, result
                 )
-        if pool is not staff:
-            pool.close()
     report({group: tally for group, tally in tallies.items() if tally}, seconds)
 
 

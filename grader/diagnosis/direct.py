@@ -104,6 +104,9 @@ class DirectEvidence:
             if not callee:
                 blamed = frame
         place = failed.failure.location
+        definition = self.program.definitions[failed.subject or ""]
+        if message == definition.signature_problem:
+            place = definition.location
         if not blamed and place and not self._sound_name_at((place.source, place.line)):
             blamed = (place.source, place.line)
         return self._finding(failed, blamed, "exception", message) if blamed else None

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import math
 import pickle
 import sys
 from collections.abc import Callable
@@ -14,6 +15,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from grader.worker.values import HOOK, MAX_NOTES, Note, Notebook, instrument
+
+_SHARE_OF_A_REPEAT = 1 / 32
 
 Count = Annotated[int, Meta(ge=0)]
 
@@ -55,13 +58,13 @@ class _Meter:
     """Counts the program's own lines, and its calls of libraries."""
 
     def __init__(self) -> None:
-        self.lines = 0
+        self.lines = 0.0
         self.library_calls = 0
         self.run = -1
-        self.last_seen: dict[tuple[CodeType, int], int] = {}
+        self.last_seen: dict[tuple[CodeType, int], float] = {}
         self.stayed_in: list[tuple[str, int]] = []
         self._sources: frozenset[str] = frozenset()
-        self._halfway = self._limit = 0
+        self._halfway = self._limit = self._last_line = 0
 
     def begin_call(self, orders: Orders) -> None:
         if orders.run != self.run:
@@ -79,12 +82,16 @@ class _Meter:
         return None
 
     def _on_event(self, frame: FrameType, event: str, argument: object) -> Any:
-        if event == "line":
-            self.lines += 1
-            self.last_seen[frame.f_code, frame.f_lineno] = self.lines
-            if self.lines > self._limit:
-                self._note_where_it_stayed(frame)
-                raise OutOfSteps
+        if event != "line":
+            return self._on_event
+        line = frame.f_lineno
+        # A comprehension comes back to its line for each item, and does little each time.
+        self.lines += _SHARE_OF_A_REPEAT if line == self._last_line else 1
+        self._last_line = line
+        self.last_seen[frame.f_code, line] = self.lines
+        if self.lines > self._limit:
+            self._note_where_it_stayed(frame)
+            raise OutOfSteps
         return self._on_event
 
     def _note_where_it_stayed(self, frame: FrameType | None) -> None:
@@ -116,7 +123,9 @@ def metered(
 
 def reading(run: int, is_detailed: bool, code: ModuleType) -> bytes:
     """What a run of a check showed, which is nothing if it made no call."""
-    found = Reading(_meter.lines, _meter.library_calls) if run == _meter.run else Reading()
+    found = (
+        Reading(math.ceil(_meter.lines), _meter.library_calls) if run == _meter.run else Reading()
+    )
     if is_detailed and run == _meter.run:
         found.reached = sorted({(code.co_filename, line) for code, line in _meter.last_seen})
         found.notes, found.stayed_in = _notebook.notes, _meter.stayed_in

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import job, reference_source
+from support import grade, job, reference_source
 from tiny import RIGHT, SECRET, answer, notebook, write_course
 
 from grader.core.student_view import for_student
@@ -203,13 +203,13 @@ def test_a_repair_that_fits_one_seed_only_is_not_shown(tmp_path):
     (root / "solutions/ex02_window/ex02.py").write_text("attempt = int\n")
     with JudgePool(Settings(course_root=str(root))) as pool:
 
-        def grade(result):
+        def returning(result):
             source = f"def attempt(*_):\n    return {result}\n"
             return pool.grade(answer(source, "ex02_window", search=True))
 
-        drawn = int(grade(0).checks[0].message)
-        assert grade(drawn).all_passed
-        assert grade(drawn + 1).findings == []
+        drawn = int(returning(0).checks[0].message)
+        assert returning(drawn).all_passed
+        assert returning(drawn + 1).findings == []
 
 
 def test_nothing_of_a_right_answer_or_a_hidden_input_reaches_the_student(tmp_path):
@@ -242,3 +242,29 @@ def negate(x):
     shown = json.dumps(json.loads(for_student(first, "kind").to_json()))
     assert "return x.cos()" in shown
     assert SECRET not in shown and "31337" not in shown
+
+
+def test_a_students_copy_finds_repairs_and_wrong_values_without_solutions(tmp_path):
+    root = write_course(tmp_path / "course")
+    assert grade("init", "../copy", "--course", ".", "-j", "1", cwd=root).returncode == 0
+    assert not (tmp_path / "copy/solutions").exists()
+    source = RIGHT.replace("-x", "x").replace(
+        "    return 2 * x",
+        "    same = x.clone()\n    twice = torch.erf(same * 0.3)\n    return twice",
+    )
+    with JudgePool(Settings(course_root=str(tmp_path / "copy"))) as pool:
+        by_value, repair = pool.grade(answer(source, search=True)).findings
+    assert (by_value.evidence, by_value.location.line, by_value.fix) == ("values", 6, None)
+    assert (repair.evidence, repair.fix.text) == ("repair", "    return -x\n")
+
+
+def test_a_huge_function_is_not_searched_but_its_exception_is_located(tiny):
+    table = f"    table = {list(range(3000))}\n    return x * table[3000]"
+    [finding] = tiny.grade(answer(RIGHT.replace("    return 2 * x", table), search=True)).findings
+    assert (finding.evidence, finding.location.line, finding.fix) == ("exception", 6, None)
+
+
+def test_a_wrong_signature_is_a_finding(tiny):
+    source = RIGHT.replace("double(x)", "double(x, factor)")
+    [finding] = tiny.grade(answer(source, search=False)).findings
+    assert finding.location.text == "def double(x, factor):"

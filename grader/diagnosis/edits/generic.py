@@ -1,11 +1,13 @@
 """All the edits that need neither a right answer nor a catalogue."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from grader.core.wording.findings import Change
 from grader.diagnosis.edits.insertions import insertion_edits
 from grader.diagnosis.edits.names import name_edits
 from grader.diagnosis.edits.operations import operation_edits
@@ -20,6 +22,7 @@ from grader.diagnosis.edits.snippet import (
 )
 from grader.diagnosis.edits.statements import statement_edits
 
+_LARGEST_SCOPE = 1500  # nodes, or about 80 lines; the number of edits grows with its square
 _NEIGHBOURHOOD = 3  # lines
 
 
@@ -27,7 +30,8 @@ def scopes_of(snippet: Snippet, around: Surroundings) -> Iterator[Scope]:
     """One for each function or method, and for each assignment outside them."""
     for node in snippet.statements:
         function = snippet.function_of(node)
-        if function is node or (function is None and isinstance(node, ast.Assign)):
+        is_root = function is node or (function is None and isinstance(node, ast.Assign))
+        if is_root and len(list(ast.walk(node))) <= _LARGEST_SCOPE:
             yield Scope(snippet, node, around)
 
 
@@ -45,6 +49,7 @@ def generic_edits(scope: Scope, reached: Container[ast.stmt] | None = None) -> I
                 edits += operation_edits(scope, node)
     yield from edits
     yield from _repeated(scope.snippet, edits)
+    yield from _with_fellows(edits)
 
 
 def _repeated(snippet: Snippet, edits: list[Edit]) -> Iterator[Edit]:
@@ -66,3 +71,20 @@ def _repeated(snippet: Snippet, edits: list[Edit]) -> Iterator[Edit]:
                     between = "".join(snippet.lines[first.end : second.start - 1])
                     text = first.text + between + second.text
                     yield replace(first, end=second.end, text=text, cost=first.cost + 1.5)
+
+
+def _with_fellows(edits: list[Edit]) -> Iterator[Edit]:
+    """Where `val_x` takes the place of `train_x`, `val_y` may have to follow for `train_y`."""
+    for edit in edits:
+        if (
+            edit.change is not Change.VARIABLE
+            or not edit.swap
+            or not "".join(edit.swap).isidentifier()
+        ):
+            continue
+        old, new = (set(name.split("_")) for name in edit.swap)
+        if len(old - new) == len(new - old) == 1 and old & new:
+            [gone], [come] = old - new, new - old
+            text = re.sub(rf"(?<=_){gone}\b|\b{gone}(?=_)", come, edit.text)
+            if text != edit.text:
+                yield replace(edit, text=text, cost=edit.cost - 0.5)

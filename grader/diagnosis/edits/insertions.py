@@ -69,5 +69,6 @@ def _of_flow(scope: Scope, gap: Gap) -> Iterator[tuple[str, float]]:
         for name in scope.variables_at(neighbour, "sequence"):
             yield f"return len({name})", 3
     if isinstance(holder, Function) and not gap.after:
-        for name in scope.variables_at(neighbour, "sequence"):
-            yield from ((f"if not {name}:\n    return {empty}", 3.2) for empty in ("0", "[]"))
+        for name in scope.parameters:
+            if scope.kind_of_variable(name) == "sequence":
+                yield from ((f"if not {name}:\n    return {empty}", 3.2) for empty in ("0", "[]"))

@@ -25,6 +25,7 @@ from grader.worker.wire import pack
 
 # Limits on the program's own lines in one run of a check.
 _LINES_AT_FIRST = 10_000  # until a candidate has run out of them
+_PLAIN_LINES_AT_FIRST = 100_000  # without tensors, lines are quicker
 _FEWEST_LINES = 1_000
 _LINES_TO_CONFIRM = 300_000
 _NO_ARGUMENTS = pack(((), {}))
@@ -84,7 +85,9 @@ class Bench(Trial):
         return self.run(checks, before)
 
     def run_one(self, attempt: Attempt, check: Check) -> None:
-        usual = _FEWEST_LINES if check.id in self._ever_overran else _LINES_AT_FIRST
+        usual = _LINES_AT_FIRST if self.uses_tensors else _PLAIN_LINES_AT_FIRST
+        if check.id in self._ever_overran:
+            usual = _FEWEST_LINES
         limit = max(self._max_lines or usual, 3 * self._longest[check.id])
         self._orders = replace(self._orders, run=next(_run_numbers), max_lines=limit)
         super().run_one(attempt, check)

@@ -3,7 +3,7 @@
 import time
 
 # Work is counted, so that a record does not depend on the machine. A unit is about a microsecond.
-TOTAL = 2_400_000
+TOTAL = 2_300_000
 FOR_A_SMALLER_REPAIR = 200_000
 PER_RUN = 1_800  # of a check, before any of the student's code
 PER_LOOK = 20_000  # at a failure
@@ -16,7 +16,7 @@ PER_LINE_WITH_TENSORS = 30
 
 # The backstop, for what counting cannot see: one operation can take any time.
 CALL_SECONDS = 1.0
-_SEARCH_SECONDS = 3.0
+_SEARCH_SECONDS = 3.3
 _LAST_SECONDS = 3.9  # for confirming what was found in time
 
 

@@ -30,18 +30,20 @@ def parts_of(program: Program) -> list[Part]:
     """Those that the required names rest on, in the order in which they run."""
     lines = {source.name: split_lines(source.text) for source in program.sources}
     spans = {span for definition in program.definitions.values() for span in definition.rests_on}
+    own = {name for step in program.steps if step.kind != "library import" for name in step.binds}
     parts: list[Part] = []
     for step in program.steps:
         span = step.span
         if span in spans:
             spans.remove(span)
             text = "".join(lines[span.source][span.first - 1 : span.last])
-            if _can_run_again(text, program):
+            if _can_run_again(text, own):
                 parts.append(Part(len(parts), step.module, span, text))
     return parts
 
 
-def _can_run_again(text: str, program: Program) -> bool:
+def _can_run_again(text: str, own: set[str]) -> bool:
+    """An assignment that uses any of the program's `own` names may do a lot of work."""
     try:
         statements = parsed(text).tree.body if len(text) < _LONGEST_PART else []
     except (SyntaxError, ValueError, RecursionError):
@@ -50,7 +52,6 @@ def _can_run_again(text: str, program: Program) -> bool:
         case [ast.ClassDef()] | [ast.Assign(value=ast.Lambda())]:
             return True
         case [ast.Assign(value=value)]:
-            own = {n for s in program.steps if s.kind != "library import" for n in s.binds}
             return not any(isinstance(n, ast.Name) and n.id in own for n in ast.walk(value))
     return len(statements) == 1 and isinstance(statements[0], Function)
 

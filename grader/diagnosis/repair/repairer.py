@@ -103,7 +103,11 @@ class Repairer:
             self.first_sights[failed.check.id] = sight
         scenes = scenes_of(self.bench, sight, failed, sound_names(before))
         name = failed.subject or ""
-        found = [each for scene in scenes for each in candidates_in(scene, self._knowledge, name)]
+        found = []
+        for scene in scenes:
+            for candidate in candidates_in(scene, self._knowledge, name):
+                self.budget.require_time()
+                found.append(candidate)
         self.budget.left -= PER_LOOK + PER_CANDIDATE_LISTED * len(found)
         return found
 

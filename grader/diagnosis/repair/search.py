@@ -129,11 +129,14 @@ class Search:
         """An edit that does not pass the check may still have mended one of two mistakes."""
         old, new = lead.target, child.target
         effect = (new.status, _stage_of(new), candidate.part.number, candidate.edits[0].line)
+        # Among many pairs, one may pass by chance, unless numbers or a second seed have to fit.
+        has_numbers = bool(old.failure and old.failure.symptom.values)
+        is_telling = has_numbers or not old.check.exercise.is_handout
         got_further = _stage_of(new) > _stage_of(old)
         if got_further and old.status != "failed":  # lines may now be reached that were not
             child.cost = lead.cost + _AFTER_A_HUNCH + max(candidate.cost, 0) / 2
             self._follow(child, effect)
-        elif new.status == "failed" and (got_further or candidate.cost < _LIKELY):
+        elif new.status == "failed" and is_telling and (got_further or candidate.cost < _LIKELY):
             child.cost = lead.cost + _AFTER_A_HUNCH + max(candidate.cost, 0) / (1 + got_further)
             lead.hand_down(child, candidate)
             self._follow(child, effect)
