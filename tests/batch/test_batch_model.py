@@ -129,6 +129,16 @@ class Term:
     def old_download(self):
         self.batch(self.random.choice(self.downloads))
 
+    def mistaken_download(self):
+        students = [*self.random.sample(list(STUDENTS), 2), "stranger"]
+        start = "{}_2026-03-01-11-00-00_" if self.model.is_timed else "{}/"
+        serial = next(self.serial)
+        work = f"{RIGHT}# {serial}\n# score: 9\n"
+        files = {f"{start.format(student)}ex01.py": work for student in students}
+        mistake = write(self.folder / f"mistaken submissions {serial}", files)
+        self.batch(mistake)
+        self.batch(None, take_back=str(mistake))
+
     def regrade(self):
         self.batch(None, seed=next(self.serial))
 
@@ -243,6 +253,7 @@ def test_no_grade_is_lost_misplaced_or_moved_without_a_cause(tmp_path, seed):
     term = Term(tmp_path, seed)
     steps = [term.new_download] * 3 + [term.export] * 2 + [term.old_download, term.regrade]
     steps += [term.change_policy, term.adjust, term.accept, term.enter_by_hand]
+    steps += [term.mistaken_download]
     term.check()
     for _ in range(25):
         term.random.choice(steps)()

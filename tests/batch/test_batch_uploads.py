@@ -97,6 +97,7 @@ def test_no_zero_while_there_is_time_left(early, out, course):
     said = export("canvas", BLANK, out, "--zero-missing").output
     assert uploaded(out, "canvas") == CANVAS.format("9.00,4.00", "8.00,", ",")
     assert "the extension still runs: Cole, Cy (3)" in said
+    assert "missing, extension still runs" in (out / "grades.csv").read_text()
 
 
 def test_work_that_was_not_seen_gets_no_zero(add, out):
@@ -349,3 +350,12 @@ def test_a_cell_that_is_left_says_what_it_holds(early, add, out):
     sheet = uploaded(out, "canvas")
     add({"ableal_1_9_ex03.py": scoring("library:einops")})
     assert "lists them): Able, Al (1) has 4.00" in export("canvas", sheet, out).output
+
+
+@pytest.mark.parametrize("folders", ["3", "124"])
+def test_folders_that_could_be_students_or_groups_are_refused(add, out, folders):
+    roster = "id,group\n1,2\n2,2\n3,1\n4,1\n5,3\n"
+    with pytest.raises(UsageError, match="both a student and a group"):
+        add({f"{number}/ex03.py": scoring(number) for number in folders}, roster)
+    add({f"{number}/ex03.py": scoring(number) for number in "1245"}, roster)
+    assert finals(out) == {"1": 1, "2": 2, "3": 0, "4": 4, "5": 5}

@@ -1,12 +1,11 @@
 """Brings the list of students up to date with the accounts, the groups and the roster."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from grader.classroom.batch.receive import Accounts
-from grader.classroom.gradebook.deliveries import Deliveries
 from grader.classroom.gradebook.enrolment import account_for_row, holders_of, students_of
 from grader.classroom.gradebook.events import Adjustment, Received
 from grader.classroom.gradebook.groups import find_groups
@@ -20,6 +19,7 @@ def enrol(
     accounts: Accounts,
     roster: Sequence[Person],
     in_download: Mapping[HandInId, Account],
+    withdrawn: Collection[HandInId],
 ) -> None:
     """Groups change from one assignment to the next, so a hand-in keeps the members it had.
 
@@ -30,7 +30,6 @@ def enrol(
         for filed in book.events(None, Received)
     }
     last_members = {hand_in.account: own for hand_in, own in members.items() if own}
-    withdrawn = Deliveries(book).withdrawn()
     members = {hand_in: own for hand_in, own in members.items() if hand_in not in withdrawn}
     retired = {each.account for each in withdrawn} - {each.account for each in members}
     senders = [a for a in accounts.all if a.platform != ROSTER and a.key not in retired]

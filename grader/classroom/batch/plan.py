@@ -54,7 +54,7 @@ class Planner:
         self._zone = time_zone(batch.time_zone) if batch.time_zone else None
         # An exercise that has left the course keeps the results that it has.
         self._folders = {e.id: e.folder.name for e in course.exercises if e.id in batch.conditions}
-        self._withdrawn = Deliveries(book).withdrawn()
+        self._withdrawn = Deliveries(book, batch).withdrawn
         self._seed = book.seed()
         self._stamp = digest(contents.stamp, batch.conditions, batch.time_zone)
 

@@ -124,7 +124,8 @@ class Publisher:
     def _write_class(self, overview: Overview, students_stamp: str) -> None:
         ledger = self._ledger
         self._remove_old_pages()
-        stamp = digest(students_stamp, ledger.batch, overview.notices, len(overview.moves))
+        counts = [len(overview.moves), *map(len, overview.attention.values())]
+        stamp = digest(students_stamp, ledger.batch, overview.notices, counts)
         files = {
             RESULTS: result_lines(ledger),
             GRADES: grades_csv(ledger),

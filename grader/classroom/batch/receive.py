@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from grader.classroom.batch.contents import StoredContents
 from grader.classroom.download.model import HandIn, identity_of
 from grader.classroom.gradebook.deliveries import Deliveries
-from grader.classroom.gradebook.events import Delivery, Received, now
+from grader.classroom.gradebook.events import Batch, Delivery, Received, now
 from grader.classroom.gradebook.model import CANVAS, Account, HandInId
 from grader.classroom.gradebook.store import CLASS, Gradebook, digest
 from grader.intake.contents import digests_of
@@ -86,11 +86,11 @@ class Receipt:
 
 
 def record_hand_ins(
-    book: Gradebook, accounts: Accounts, arrival: Arrival, exercises: Collection[str], round: int
+    book: Gradebook, accounts: Accounts, arrival: Arrival, exercises: Collection[str], batch: Batch
 ) -> Receipt:
     """`exercises` are those that the download is for."""
-    deliveries = Deliveries(book)
-    withdrawn = deliveries.withdrawn()
+    deliveries = Deliveries(book, batch)
+    withdrawn, round = deliveries.withdrawn, batch.rounds
     contents = digest(sorted(digest(who, _identity(new, who)) for who, new in arrival.hand_ins))
     before = deliveries.earlier_version(arrival.name, contents)
     held_before = set(before.hand_ins if before else ())

@@ -11,7 +11,7 @@ from grader.classroom.batch.enrol import enrol
 from grader.classroom.batch.receive import Accounts, Arrival, Receipt, record_hand_ins, store_files
 from grader.classroom.download.layout import Reader
 from grader.classroom.gradebook.deliveries import Deliveries, download_name
-from grader.classroom.gradebook.events import Adjustment, Batch, Received, TakenBack
+from grader.classroom.gradebook.events import Adjustment, Batch, Received
 from grader.classroom.gradebook.ledger import with_course
 from grader.classroom.gradebook.model import Person
 from grader.classroom.gradebook.store import CLASS, Gradebook, digest
@@ -54,20 +54,20 @@ class Update:
         self._batch = replace(batch, time_zone=order.time_zone or batch.time_zone)
         self.contents = StoredContents(book, order.course)
         self.remarks: list[str] = []
-        self._mistake = self._take_back(order.take_back) if order.take_back else None
+        if order.take_back:
+            self._take_back(order.take_back)
         self._arrival = self._read(order.path) if order.path else None
         self._exercises = self._exercises_of_download()
 
-    def _take_back(self, text: str) -> TakenBack | None:
-        """Leave out the exercises and strays that only this download brought."""
-        deliveries, batch = Deliveries(self._book), self._batch
-        mistake = deliveries.named(text)
-        if mistake.number in deliveries.taken_back:
+    def _take_back(self, text: str) -> None:
+        """Also leave out the exercises and strays that only this download brought."""
+        before = Deliveries(self._book, self._batch)
+        mistake = before.named(text)
+        if mistake not in before.standing:
             self.remarks.append(f"{mistake.download} has been taken back already.")
-            return None
-        before = deliveries.withdrawn()
-        deliveries.taken_back.add(mistake.number)
-        withdrawn = deliveries.withdrawn()
+            return
+        batch = replace(self._batch, taken_back=(*self._batch.taken_back, mistake.number))
+        withdrawn = Deliveries(self._book, batch).withdrawn
         needed = {filed.event.exercise for filed in self._book.events(None, Adjustment)}
         for _, account, hand_in in self._book.events(None, Received):
             if (account, hand_in.number) not in withdrawn:
@@ -77,15 +77,14 @@ class Update:
             batch,
             exercises={e: title for e, title in batch.exercises.items() if e not in unwanted},
             strays=[stray for stray in batch.strays if stray.download != mistake.download],
-            taken_back=len(deliveries.taken_back),
         )
         if not (self._batch.exercises or self._order.path):
             raise UsageError("No work would be left. Name the right download too.")
+        count = len(withdrawn - before.withdrawn)
         self.remarks.append(
-            f"{mistake.download} is taken back, so {len(withdrawn - before):,} of its hand-ins no "
-            "longer count. To undo that, give it again."
+            f"{mistake.download} is taken back, so {count:,} of its hand-ins no longer count. "
+            "To undo that, give it again."
         )
-        return TakenBack(number=mistake.number)
 
     def _read(self, path: Path) -> Arrival:
         order = self._order
@@ -142,10 +141,8 @@ class Update:
         book, batch = self._book, self._batch
         accounts = Accounts(book)
         receipt = Receipt()
-        if self._mistake:
-            book.add(CLASS, self._mistake)
         if self._arrival:
-            receipt = record_hand_ins(book, accounts, self._arrival, self._exercises, batch.rounds)
+            receipt = record_hand_ins(book, accounts, self._arrival, self._exercises, batch)
         conditions = self._conditions(device, book.choose_seed(self._order.seed))
         titles = {
             e.id: e.manifest.title for e in self._order.course.exercises if e.id in conditions
@@ -164,8 +161,8 @@ class Update:
         has_groups = any(person.groups for person in self._roster[:1])
         before = self._before
         is_new_class = not before or before.is_migrated or before.roster != batch.roster
-        if is_new_class or receipt.added or has_groups or self._mistake:
-            enrol(book, accounts, self._roster, receipt.hand_ins)
+        if is_new_class or receipt.added or has_groups or self._order.take_back:
+            enrol(book, accounts, self._roster, receipt.hand_ins, Deliveries(book, batch).withdrawn)
         if batch != before:
             book.add(CLASS, batch)
         self._remark(batch, receipt)

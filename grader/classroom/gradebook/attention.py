@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.classroom.gradebook.events import Doubt, Entry
+from grader.classroom.gradebook.events import Doubt, Entry, now
 from grader.classroom.gradebook.grades import Grade, Standing
 from grader.classroom.gradebook.ledger import Ledger
 from grader.classroom.gradebook.model import Student
@@ -18,6 +18,7 @@ CONCERNS = {
     "marked late": "The download says late but not by how much, so no penalty was taken.",
     "not on the roster": "Graded, but no row of the roster is plainly theirs.",
     "missing": "Nothing was handed in.",
+    "extension still runs": "What is missing may yet come, and no upload gives it a zero.",
 }
 
 # For each cause of a hold: what happened, and what to do other than accept the score.
@@ -74,6 +75,8 @@ def concerns(student: Student, grade: Grade) -> Iterator[str]:
         return
     if grade.status != "graded" and not grade.doubts:
         yield grade.status
+    if grade.is_missing and grade.extension and now() <= grade.extension:
+        yield "extension still runs"
     if grade.counted.timing == "marked late":
         yield "marked late"
 

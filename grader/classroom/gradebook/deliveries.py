@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from grader.classroom.gradebook.events import Delivery, TakenBack
-from grader.classroom.gradebook.model import HandInId
+from grader.classroom.gradebook.events import Batch, Delivery
 from grader.classroom.gradebook.store import CLASS, Gradebook
 from grader.core.errors import UsageError
 from grader.source.paths import printable
@@ -14,19 +13,13 @@ def download_name(path: Path) -> str:
 
 
 class Deliveries:
-    def __init__(self, book: Gradebook) -> None:
+    def __init__(self, book: Gradebook, batch: Batch) -> None:
         self.all: list[Delivery] = [filed.event for filed in book.events(CLASS, Delivery)]
-        self.taken_back = {filed.event.number for filed in book.events(CLASS, TakenBack)}
-
-    @property
-    def standing(self) -> list[Delivery]:
-        return [each for each in self.all if each.number not in self.taken_back]
-
-    def withdrawn(self) -> set[HandInId]:
-        """The hand-ins that no longer count: those that only mistaken downloads hold."""
-        mistaken = [each for each in self.all if each.number in self.taken_back]
-        added = {hand_in for each in mistaken for hand_in in each.added}
-        return added.difference(*(each.hand_ins for each in self.standing))
+        self.standing = [each for each in self.all if each.number not in batch.taken_back]
+        mistakes = [each for each in self.all if each.number in batch.taken_back]
+        added = {hand_in for each in mistakes for hand_in in each.added}
+        # The hand-ins that no longer count: those that only mistaken downloads hold.
+        self.withdrawn = added.difference(*(each.hand_ins for each in self.standing))
 
     def earlier_version(self, name: str, contents: str) -> Delivery | None:
         """What the download at that path last held, or else the same class's files elsewhere."""
@@ -39,11 +32,12 @@ class Deliveries:
         name = download_name(Path(text))
         found = [each for each in self.all if each.download == name]
         found = found or [each for each in self.all if str(each.number) == text]
-        standing = [each for each in found if each.number not in self.taken_back]
+        standing = [each for each in found if each in self.standing]
         if found and len(standing) < 2:
             return (standing or found)[-1]
-        offer = "".join(f"\n  {_describe(each)}" for each in found or self.standing)
-        raise UsageError(f"Which download is {text}? Give --take-back its number.{offer}")
+        problem = "Several downloads" if found else "No download"
+        offer = "".join(f"\n  {_describe(each)}" for each in standing or self.standing)
+        raise UsageError(f"{problem} came from {name}. Give --take-back a number.{offer}")
 
 
 def _describe(delivery: Delivery) -> str:

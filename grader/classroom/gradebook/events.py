@@ -43,7 +43,7 @@ class Batch(Event, frozen=True, kw_only=True):
     layout: str = ""  # of the last download
     strays: list[Stray] = []
     notices: list[str] = []
-    taken_back: int = 0  # how many downloads
+    taken_back: tuple[int, ...] = ()  # the numbers of the deliveries that were mistakes
     is_migrated: bool = False  # nothing has been graded since format 1
 
 
@@ -107,12 +107,6 @@ class Delivery(Event, frozen=True, kw_only=True):
     hand_ins: tuple[HandInId, ...]
     added: tuple[HandInId, ...]  # those that were new
     made: datetime
-
-
-class TakenBack(Event, frozen=True, kw_only=True):
-    """A delivery was a mistake."""
-
-    number: int
 
 
 class Plan(Event, frozen=True, kw_only=True):

@@ -40,7 +40,7 @@ def find_groups(accounts: Sequence[Account], people: Sequence[Person]) -> dict[s
                 )
         elif own_rows and (account.platform == MOODLE or _are_people(accounts, named, rows_by_id)):
             continue
-        elif own_rows and len(rows) > 1:
+        elif own_rows and own_rows != set(rows):
             raise UsageError(
                 f"{account.id} is both a student and a group in the roster. Rename the group's "
                 "folder and its name in the roster, or take out the group column."
@@ -79,9 +79,9 @@ def _members_by_name(accounts: Sequence[Account], people: Sequence[Person]) -> d
 def _are_people(
     accounts: Sequence[Account], named: Sequence[Account], rows_by_id: dict[str, set[int]]
 ) -> bool:
-    """Whether folders such as `1` and `2` are students, since others beside them plainly are."""
+    """Whether folders such as `1` and `2` are students, since as many others plainly are."""
     others = set(accounts) - set(named)
-    return any(plain_id(account.id) in rows_by_id for account in others)
+    return sum(plain_id(account.id) in rows_by_id for account in others) >= len(named)
 
 
 def _refuse_namesakes(groups: Sequence[Account]) -> None:

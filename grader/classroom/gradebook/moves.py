@@ -61,7 +61,7 @@ def _basis(ledger: Ledger, grade: Grade, history: History) -> Basis:
         outcome_of_policy=_short([counted.attempt.time, counted.late_penalty, counted.carried]),
         manual_score=grade.manual_score,
         acceptances=len(history.acceptances[grade.exercise]),
-        taken_back=ledger.batch.taken_back,
+        taken_back=len(ledger.batch.taken_back),
     )
 
 
