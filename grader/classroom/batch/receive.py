@@ -69,8 +69,10 @@ def store_files(name: str, hand_ins: Sequence[HandIn], stored: StoredContents) -
             upload=hand_in.upload,
         )
         contents = stored.of(received, submission)
-        arrival.worked_on |= stored.sorter.handed_in(contents)
-        arrival.touched |= stored.sorter.touched(contents)
+        touched = stored.sorter.touched(contents)
+        arrival.touched |= touched
+        if not touched <= arrival.worked_on:  # otherwise it has nothing to add
+            arrival.worked_on |= stored.sorter.handed_in(contents)
         arrival.hand_ins.append((hand_in.account, received))
     return arrival
 
