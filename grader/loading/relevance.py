@@ -43,7 +43,8 @@ def find_relevance(
     settings = LibrarySettings(graph, imports, libraries).find()
     settings.update(filter(_binds_unspelt_name, graph.statements))
     for statement in settings:
-        names |= mentioned_names(statement.uses) | statement.binds
+        names |= mentioned_names(statement.uses)
+        names.update(name for name in statement.binds if name == "*" or graph.is_mentioned(name))
     names, writers = _reach(graph, names, functions)
     needed = writers | settings
     rest = [statement for statement in graph.statements if statement not in needed]

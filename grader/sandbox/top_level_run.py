@@ -50,7 +50,8 @@ class TopLevelRun:
         is_skipping_work = any(step.is_work for step in self.skipped)
         for index, step in enumerate(program.steps):
             if step.runs_in(self.extent) and step.code and index not in self.stopped:
-                may_draw = is_skipping_work and step.kind in ("work", "definition")
+                may_draw = step.may_matter and step.kind in ("work", "definition")
+                may_draw &= is_skipping_work
                 binds = sorted(step.binds)
                 statement = Statement(
                     index, step.module, step.code, step.lenient_code, binds, step.kind, may_draw

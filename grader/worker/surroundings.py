@@ -69,7 +69,8 @@ def random_states() -> tuple[object, ...]:
 def prepare_process() -> None:
     _load_data_in_this_process()
     _seed_new_generators()
-    vars(sys.modules["grader"])["check"] = _do_nothing  # the last cell of a notebook
+    # A notebook imports `check`, perhaps with a star. The rest of the package is out of reach.
+    vars(sys.modules["grader"]).update(check=_do_nothing, __all__=["check"])
     # There is no other process to lock out, and the sandbox has no shared memory. ThreadPool asks.
     locks: Any = multiprocessing.synchronize
     locks.Lock = lambda ctx: threading.Lock()

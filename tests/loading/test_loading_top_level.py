@@ -122,6 +122,7 @@ DEMOS = {
     "train(M(), f(1))",
     "seeding": "import torch\ndef seed(n):\n  torch.manual_seed(n)\n"
     "  torch.backends.cudnn.benchmark = False\nseed(0)\n" + F + "train()",
+    "unread tensor": "import torch\nT = torch.rand(3)\n" + F + "train()",
     "main function": "import torch\n"
     + F
     + "def main():\n  torch.manual_seed(0)\n  train(f(1))\nmain()",
@@ -253,6 +254,10 @@ def test_many_endless_statements_are_given_up_on(graded):
 
 def test_a_clean_answer_has_no_notes(graded):
     assert graded('"""Doc."""\nimport json\nUNUSED = [1]\ndef spare(): print()\n' + F).notes == []
+
+
+def test_a_notebook_may_import_the_grader_with_a_star(graded):
+    assert graded(["from grader import *", F]).notes == []
 
 
 def test_skipped_lines_are_noted(graded):
