@@ -45,8 +45,8 @@ def differences(stored, fresh):
             yield field
     if stored.symptoms[REFERENCE] != fresh.symptoms[REFERENCE]:
         yield "the list of checks"
-    if fresh.traces.keys() - stored.traces.keys():
-        yield "traces"
+    if stored.traces.keys() != fresh.symptoms[REFERENCE].keys():  # too slow to make again
+        yield "the checks that have traces"
     for call, answers in fresh.answers.items():
         for answer in answers:
             known = find_answer(stored.answers, call, answer.question)
