@@ -3,7 +3,8 @@ from browser import browser, page  # noqa: F401
 from support import ROOT
 from tiny import SECRET, write_course
 
-from grader.judging.jobs import CACHE_VARIABLE, Settings
+from grader.core.cache import CACHE_VARIABLE
+from grader.judging.jobs import Settings
 from grader.judging.pool import JudgePool
 from grader.sandbox.launch import DAEMON_VARIABLE
 

@@ -5,8 +5,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from grader.core.cache import CACHE_VARIABLE as CACHE_VARIABLE
-from grader.core.cache import user_cache_folder as user_cache_folder
 from grader.core.errors import Unreadable
 from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import Record

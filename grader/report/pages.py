@@ -10,8 +10,8 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
+from grader.core.cache import user_cache_folder
 from grader.core.wording.report import Chart, Label, Report
-from grader.judging.jobs import user_cache_folder
 from grader.report import summary
 from grader.report.problems import has_details
 from grader.report.text import code_spans, format_points, printable, shorten

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from grader.core.cache import user_cache_folder
 from grader.core.record import Record
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.judging.jobs import Settings, job_for, user_cache_folder
+from grader.judging.jobs import Settings, job_for
 from grader.judging.pool import JudgePool
 
 

@@ -36,6 +36,7 @@ def _jobs(exercise: Exercise, first_seed: int) -> Iterator[Job]:
             exercise=exercise.folder.name,
             submission=submission,
             seed=seed,
+            is_reference=True,
             close_calls=True,
             search=False,
         )
