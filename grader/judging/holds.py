@@ -1,5 +1,6 @@
 """Finds what keeps a score from being a grade: a guess in it, or the grading machine."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from grader.core.wording.loading import Holding
 from grader.sandbox.watchdog import Stopped
 from grader.source.libraries import is_library
 from grader.worker.messages import Raised
-from grader.worker.program import Step
+from grader.worker.program import Program, Step
 
 _FULL_DISK_BYTES = 16 << 20  # with less to spare, any failure may be a write that did not fit
 
@@ -57,6 +58,8 @@ def _holds(attempt: Attempt) -> Iterator[Hold]:
         if raised:
             location = innermost_line(reversed(raised.frames), program)
             yield from _holds_on_exception(raised, location, outcome.check.hidden)
+        if outcome.failure and outcome.status == "error" and not outcome.check.hidden:
+            yield from _holds_on_caught_imports(outcome.failure.location, program)
     place = program.other_work
     if place and any(outcome.failure for outcome in outcomes):
         name = next(name for name, each in program.definitions.items() if each.problem)
@@ -88,6 +91,20 @@ def _holds_on_step(step: Step, cause: Raised | Stopped) -> Iterator[Hold]:
     else:
         message = Holding.STOPPED(source=place.source, line=place.line, reason=cause.message)
         yield Hold("stopped", "", message, place)
+
+
+def _holds_on_caught_imports(error: Location | None, program: Program) -> Iterator[Hold]:
+    """`try: import einops` hides that a library is missing, until a line uses it and raises."""
+    if error is None:
+        return
+    names = set(re.findall(r"\w+", error.text))
+    for step in program.steps:
+        if step.kind == "definition" or not step.is_needed:
+            continue
+        if step.binds & names or step.span.holds(error.source, error.line):
+            for library in sorted(step.libraries - program.modules.keys()):
+                if library and not is_library(library):
+                    yield Hold("library", library, Holding.LIBRARY(library=library), step.location)
 
 
 def _holds_on_exception(raised: Raised, place: Location | None, is_hidden: bool) -> Iterator[Hold]:

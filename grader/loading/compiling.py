@@ -45,8 +45,11 @@ def compile_leniently(statement: Statement) -> bytes:
     This rewrites the statement.
     """
     can_fail = False
-    for function in _functions_of(statement.node):
-        can_fail |= _guard_defaults(function) or _is_annotated(function)
+    try:
+        for function in _functions_of(statement.node):
+            can_fail |= _guard_defaults(function) or _is_annotated(function)
+    except RecursionError:  # a default that is too long to rewrite
+        return b""
     return compile_statement(statement, late_annotations=True) if can_fail else b""
 
 

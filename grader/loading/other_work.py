@@ -11,7 +11,7 @@ from grader.course.reference import stub_source
 from grader.loading.signatures import compare_signature
 from grader.loading.statement import Statement
 from grader.source.stubs import is_stub, seems_to_define
-from grader.source.syntax import Def
+from grader.source.syntax import makes_function
 from grader.worker.program import Definition
 
 _LOOPS = ast.For | ast.While
@@ -43,7 +43,7 @@ def find_other_work(
     has_begun = len(unwritten) < len(definitions)
     for statement in spare:
         node = statement.node
-        if isinstance(node, Def) and node.name not in given and not is_stub(node):
+        if makes_function(node) and statement.binds.isdisjoint(given) and not is_stub(node):
             if any(_may_answer(node, task, has_begun) for task in tasks):
                 return statement.location
         elif isinstance(node, _LOOPS) and not has_begun and statement.location.text not in stub:
@@ -51,7 +51,7 @@ def find_other_work(
     return None
 
 
-def _may_answer(node: Def, task: _Task, has_begun: bool) -> bool:
+def _may_answer(node: ast.stmt, task: _Task, has_begun: bool) -> bool:
     """The better the student knows the required names, the better other code has to fit."""
     parts = list(ast.walk(node))
     parameters = {part.arg for part in parts if isinstance(part, ast.arg)}
@@ -68,8 +68,8 @@ def _may_answer(node: Def, task: _Task, has_begun: bool) -> bool:
 
 def _gives_a_result(part: ast.AST, parameters: set[str]) -> bool:
     match part:
-        case ast.Return(ast.expr()) | ast.Yield() | ast.YieldFrom() | ast.AugAssign():
+        case ast.Return(ast.expr()) | ast.Yield() | ast.YieldFrom() | ast.Lambda():
             return True
         case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name)):
             return name in parameters  # which it may change
-    return isinstance(part, _LOOPS)
+    return isinstance(part, _LOOPS | ast.AugAssign)

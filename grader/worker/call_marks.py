@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable
 
+from grader.source.syntax import Path, dotted
+
 # Builtins in the worker: see forbidden.py
 ON_CALL = "__checked_call__"
 ON_HANDING_ON = "__checked_value__"
-Path = tuple[str, ...]
 
 
 def mark_calls(tree: ast.AST, library_name: Callable[[Path], Path]) -> None:
@@ -17,11 +18,11 @@ def mark_calls(tree: ast.AST, library_name: Callable[[Path], Path]) -> None:
     """
 
     def marked_value(value: ast.expr) -> ast.expr:
-        return _through(ON_HANDING_ON, value) if library_name(_spelling(value)) else value
+        return _through(ON_HANDING_ON, value) if library_name(dotted(value)) else value
 
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Call):
-            spelt = ".".join(library_name(_spelling(node.func)))
+            spelt = ".".join(library_name(dotted(node.func)))
             node.func = _through(ON_CALL, node.func, spelt)
             node.args = [marked_value(argument) for argument in node.args]
         elif isinstance(node, ast.keyword | ast.Assign):
@@ -35,11 +36,3 @@ def _through(hook: str, value: ast.expr, *texts: str) -> ast.Call:
     for node in (name, *constants, call):
         ast.copy_location(node, value)
     return call
-
-
-def _spelling(node: ast.expr) -> Path:
-    attributes: list[str] = []
-    while isinstance(node, ast.Attribute):
-        attributes.insert(0, node.attr)
-        node = node.value
-    return (node.id, *attributes) if isinstance(node, ast.Name) else ()

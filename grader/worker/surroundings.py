@@ -1,5 +1,6 @@
 """Makes the worker a place in which students' scripts run as they do at home, and repeatably."""
 
+import builtins
 import copy
 import multiprocessing.synchronize
 import os
@@ -71,6 +72,7 @@ def prepare_process() -> None:
     _seed_new_generators()
     # A notebook imports `check`, perhaps with a star. The rest of the package is out of reach.
     vars(sys.modules["grader"]).update(check=_do_nothing, __all__=["check"])
+    vars(builtins)["display"] = _do_nothing  # Jupyter has it without an import
     # There is no other process to lock out, and the sandbox has no shared memory. ThreadPool asks.
     locks: Any = multiprocessing.synchronize
     locks.Lock = lambda ctx: threading.Lock()

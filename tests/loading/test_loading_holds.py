@@ -11,6 +11,11 @@ HELD = {
     "import in a call": ("def f(x):\n  import not_there.sub", "library", "not_there"),
     "base class": ("import no\nclass C(no.B): pass\ndef f(x): return C()", "library", "no"),
     "star": ("from not_there import *\ndef f(x): return g(x)", "library", "not_there"),
+    "caught": (
+        "try: import no\nexcept ImportError: no = 0\ndef f(x): return no.g(x)",
+        "library",
+        "no",
+    ),
     "absolute path": ("def f(x): open('/usr/x.pt', 'w')", "sandbox", ""),
     "saved there": ("import torch\ndef f(x): torch.save(x, '/content/drive/x.pt')", "sandbox", ""),
     "saved in /usr": ("import torch\ndef f(x): torch.save(x, '/usr/x.pt')", "sandbox", ""),
@@ -20,6 +25,7 @@ HELD = {
     "stopped": ("K = 0\nwhile True: K = 1\ndef f(x): return x + K", "stopped", ""),
     "stopped change": ("C = [0]\nwhile True: C.sort()\ndef f(x): return x + C[0]", "stopped", ""),
     "other name": (F.replace("f(", "add_one("), "other-names", ""),
+    "lambda": ("add_one = lambda n: n + 1", "other-names", ""),
     "beside the stub": ("def f(x): pass\ndef mine(x): return x + 1", "other-names", ""),
     "script": ("x = 1\nfor _ in range(1):\n  x += 1", "other-names", ""),
     "text cell": ([{"cell_type": "markdown", "source": f"```\n{F}```"}], "other-names", ""),
@@ -46,6 +52,7 @@ def test_the_cause_and_its_line_are_given(graded, given, cause, subject):
         "import torch\ndef set_seed(n): torch.manual_seed(n)",
         "import torch.nn.Functional as N\ndef f(x): return N.relu(x)",
         "from not_there import *\n" + WRONG,
+        "try: import no\nexcept ImportError: no = 0\ndef f(x):\n  print(no)\n  return 1 / 0",
         "",
     ],
 )

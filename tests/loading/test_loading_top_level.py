@@ -180,6 +180,7 @@ KEPT = {
     "folder": "import os, torch\nos.makedirs('out')\ndef f(x):\n  torch.save(x, 'out/x.pt')\n"
     "  return x + 1",
     "a definition that fails": F + "def f(x, k=missing): return k",
+    "long default": f"def f(x, k={' + '.join('0' * 600)}): return x + 1",
     "check cell": "C = []\nC.append(1)\nfrom grader import check\ncheck('ex03')\n"
     "def f(x): return x + C[0]",
     "made by the demo": "import pathlib\npathlib.Path('made.py').write_text('K = 1')\n"
@@ -308,6 +309,7 @@ def test_errors_point_to_the_line(graded, given, place):
     "body",
     [
         "breakpoint()",
+        "display(x)",
         "import pdb; pdb.set_trace()",
         "from multiprocessing.pool import ThreadPool; assert ThreadPool(2).map(abs, [-1]) == [1]",
         "import sqlite3; db = sqlite3.connect('a.db'); "
