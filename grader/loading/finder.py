@@ -26,7 +26,8 @@ class Finder:
         while file or stem not in self.files:
             self.files[stem] = file
             self._by_name.setdefault(posixpath.basename(stem), []).append(stem)
-            stem, file = posixpath.dirname(stem) or ROOT, ""
+            stem = posixpath.dirname(stem) or ROOT
+            file = ""  # the folders above it are packages too
 
     def relative(self, importer: str, level: int, dotted: str) -> str | None:
         stem = posixpath.normpath(f"{ROOT}/{importer}{'/..' * level}/{dotted.replace('.', '/')}")

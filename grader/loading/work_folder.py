@@ -1,6 +1,7 @@
 """The files that the worker finds in its working folder."""
 
 import posixpath
+from pathlib import PurePosixPath
 
 from grader.loading.modules import Modules
 from grader.source.libraries import is_library
@@ -17,9 +18,12 @@ def work_folder(modules: Modules) -> tuple[dict[str, bytes], dict[str, str]]:
     while folder and f"{folder}/__init__.py" in modules.files:  # a package is run from above
         folder = posixpath.dirname(folder)
     prefix = f"{folder}/" if folder else ""
-    inside = {p.removeprefix(prefix): d for p, d in modules.files.items() if p.startswith(prefix)}
-    folders = {path[:i] for path in inside for i, letter in enumerate(path) if letter == "/"}
-    files = {p: data for p, data in inside.items() if p not in folders and _is_harmless(p)}
+    inside = {}
+    for path, data in modules.files.items():
+        if path.startswith(prefix):
+            inside[path.removeprefix(prefix)] = data
+    folders = {str(parent) for path in inside for parent in PurePosixPath(path).parents}
+    files = {path: inside[path] for path in inside if path not in folders and _is_harmless(path)}
     homes = {}
     for module in modules.loaded:
         path = module.file.removeprefix(prefix)
@@ -34,10 +38,8 @@ def work_folder(modules: Modules) -> tuple[dict[str, bytes], dict[str, str]]:
 
 def _is_harmless(path: str) -> bool:
     parts = path.split("/")
-    if (
-        max(len(p.encode()) for p in parts) > _MAX_NAME_BYTES
-        or len(path.encode()) > _MAX_PATH_BYTES
-    ):
+    longest_name = max(len(part.encode()) for part in parts)
+    if longest_name > _MAX_NAME_BYTES or len(path.encode()) > _MAX_PATH_BYTES:
         return False  # no file system takes it
     if is_code(path) and not path.endswith(".py"):
         return False  # a notebook, whose outputs can be huge

@@ -100,8 +100,8 @@ class TopLevel:
         self._on_step(statement.index)
         has_failed = not self._succeeds(statement.index, statement.code, module)
         is_undefined = has_failed and vars(module).keys().isdisjoint(statement.binds)
-        second_try = statement.lenient_code if is_undefined else b""
-        if second_try and self._succeeds(statement.index, second_try, module):
+        has_second_try = is_undefined and statement.lenient_code
+        if has_second_try and self._succeeds(statement.index, statement.lenient_code, module):
             self.lenient_steps.append(statement.index)
         self._running.pop()
         if self._running:
