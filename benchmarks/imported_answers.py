@@ -60,3 +60,6 @@ ANSWERS: dict[str, dict[str, dict[str, str]]] = {
         "no momentum": {"velocity.mul_(self.momentum)": "velocity.zero_()"},
     },
 }
+
+# A test expects a NameError, which nbgrader also gets from a function that was never defined.
+KNOWN_TO_DIFFER = {("nbgrader", "syntax error in one cell")}

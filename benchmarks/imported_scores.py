@@ -2,7 +2,7 @@
 
     python benchmarks/imported_scores.py [NAME ...]
 
-The assignments are those of examples/importing. Exit status 1 means that a score differs.
+The assignments are those of examples/importing. Exit status 1 means an unforeseen difference.
 """
 
 import json
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import nbformat
 import peers
-from imported_answers import ANSWERS
+from imported_answers import ANSWERS, KNOWN_TO_DIFFER
 
 from grader.course.course import load_course
 from grader.judging.jobs import Settings, job_for
@@ -148,7 +148,7 @@ def compare(name: str, folder: Path) -> int:
             # A third of a point is 0.33 or 0.34 here.
             agrees = record.score is not None and abs(record.score - score) < 0.01
             agrees &= not record.holds
-            differing += not agrees
+            differing += not agrees and (name, answer) not in KNOWN_TO_DIFFER
             print(
                 f"  {answer:38}{score:8.2f}{record.score or 0:10.2f}{'' if agrees else '  differs'}"
             )
@@ -161,7 +161,7 @@ def main() -> None:
     for name in sys.argv[1:] or ORIGINALS:
         with tempfile.TemporaryDirectory() as folder:
             differing += compare(name, Path(folder).resolve())
-    print(f"Scores that differ: {differing}")
+    print(f"Unforeseen differences: {differing}")
     sys.exit(1 if differing else 0)
 
 
