@@ -148,6 +148,7 @@ def test_an_endless_loop_in_a_helper_is_located(tiny):
     )
     finding = tiny.grade(answer(source, only="test_double", search=True)).findings[0]
     assert (finding.evidence, finding.location.text) == ("timeout", "while i < n:")
+    assert finding.fix.text == "        i += 1\n"
 
 
 @pytest.mark.parametrize(

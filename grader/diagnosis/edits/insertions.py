@@ -62,7 +62,8 @@ def _of_flow(scope: Scope, gap: Gap) -> Iterator[tuple[str, float]]:
     if is_last and loops and isinstance(loops[0], ast.While):
         for name in filter(None, map(variable_name, ast.walk(loops[0].test))):
             if scope.kind_of_variable(name) == "int":
-                yield from ((f"{name} {symbol}= 1", 2) for symbol in "+-")
+                is_stuck = holder is loops[0] and not _is_changed_in(loops[0], name)
+                yield from ((f"{name} {symbol}= 1", 0.8 if is_stuck else 2) for symbol in "+-")
     if is_last and isinstance(holder, Function):
         for name in scope.variables:
             yield f"return {name}", 2 if name in scope.unused else 2.8
@@ -72,3 +73,8 @@ def _of_flow(scope: Scope, gap: Gap) -> Iterator[tuple[str, float]]:
         for name in scope.parameters:
             if scope.kind_of_variable(name) == "sequence":
                 yield from ((f"if not {name}:\n    return {empty}", 3.2) for empty in ("0", "[]"))
+
+
+def _is_changed_in(loop: ast.AST, name: str) -> bool:
+    stored = (node for node in ast.walk(loop) if isinstance(getattr(node, "ctx", None), ast.Store))
+    return name in map(variable_name, stored)
