@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from grader.checking.failure import CheckFailed, Symptom
 from grader.core.phrase import Message, Phrase, verbatim
 from grader.core.record import CheckStatus, Location
+from grader.core.source.parse import locate
 from grader.core.wording.loading import Explaining, Loading
 from grader.sandbox.running_program import RunningProgram
 from grader.sandbox.watchdog import Stopped
-from grader.source.parse import locate
 from grader.worker.messages import Frame, Raised
 from grader.worker.program import Problem, Program, Step
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grader.core.errors import UsageError
+from grader.core.source import magics
 from grader.course.solution_marks import has_solution_block
-from grader.source import magics
 
 # "question" and "settings" cells hold YAML. A "prompt" is where a student writes an answer.
 Role = Literal["given", "solution", "prompt", "test", "question", "settings"]

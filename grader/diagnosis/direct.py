@@ -7,6 +7,7 @@ from typing import Literal
 from grader.checking.outcome import Outcome
 from grader.core.phrase import Message, verbatim
 from grader.core.record import Finding, Location
+from grader.core.source.parse import locate
 from grader.core.wording.findings import Evidence
 from grader.diagnosis.edits.snippet import Loop, last_line
 from grader.diagnosis.repair.draft import Part, parsed
@@ -14,7 +15,6 @@ from grader.diagnosis.repair.repairer import Repairer
 from grader.diagnosis.standing import sound_names
 from grader.diagnosis.typing_slips import slips_behind
 from grader.diagnosis.values import first_wrong_value
-from grader.source.parse import locate
 from grader.worker.program import Program, Span
 
 Frame = tuple[str, int]  # a source and a line

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from grader.checking.outcome import Outcome
 from grader.core.phrase import Message, verbatim
 from grader.core.record import Finding, Fix, Location, Source
+from grader.core.source.magics import translate
+from grader.core.source.parse import locate
 from grader.core.wording.findings import Change, Slip
 from grader.core.wording.loading import Loading
 from grader.diagnosis.edits.names import attributes_like, library_attributes, special_method_for
 from grader.diagnosis.edits.scope import parameters_of, variable_name
 from grader.diagnosis.edits.snippet import Function, own_expressions, split_lines
 from grader.diagnosis.repair.draft import Part, parsed
-from grader.source.magics import translate
-from grader.source.parse import locate
 from grader.worker.program import Problem
 
 _MAX_LINES = 20

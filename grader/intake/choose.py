@@ -9,13 +9,13 @@ from functools import cache
 
 from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
+from grader.core.source.paths import is_code
 from grader.core.submission import Answer, Submission
 from grader.core.wording.intake import Intake, listed
 from grader.course.exercise import MANIFEST, Exercise
 from grader.intake.contents import Contents, code_digest
 from grader.intake.imports import distance
 from grader.intake.sorting import Sorter, is_test
-from grader.source.paths import is_code
 
 _MAX_CANDIDATES = 50
 _DRAFT_MARK = re.compile(

@@ -12,13 +12,13 @@ from msgspec import Struct
 from grader.core import limits
 from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
+from grader.core.source.parse import Unparsed, parse_file
+from grader.core.source.stubs import is_stub
+from grader.core.source.syntax import Def, assignments, dotted
 from grader.core.submission import Submission
 from grader.course.exercise import Exercise
 from grader.course.reference import stub_source
 from grader.intake.imports import Import, ModuleIndex, code_text, imports_in
-from grader.source.parse import Unparsed, parse_file
-from grader.source.stubs import is_stub
-from grader.source.syntax import Def, assignments, dotted
 
 _DEFINITION = re.compile(r"(?:def|class) +(\w++) *+(?=[(:\n（]|$)")
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from grader.core import limits
-from grader.source import cells
+from grader.core.source import cells
 
 _STATEMENT = re.compile(
     r"(?m)(?:^|[;:])[ \t]*+(?:from *+([\w.]++) *+)?import\b *+(\([^()]*+\)|[^\n;]*+)"

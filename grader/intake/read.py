@@ -6,11 +6,11 @@ from pathlib import Path
 from grader.core import limits
 from grader.core.errors import Unreadable, UsageError
 from grader.core.phrase import Message
+from grader.core.source.paths import is_code, is_zip, printable
 from grader.core.submission import Submission
 from grader.core.wording.intake import Intake
 from grader.intake.siblings import with_imported_siblings
 from grader.intake.tree import Item, open_path
-from grader.source.paths import is_code, is_zip, printable
 
 _ZIP_START = b"PK\x03\x04"
 _MAX_NOTES = 20

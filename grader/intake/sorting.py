@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from grader.core import limits
 from grader.core.phrase import NO_MESSAGE, Message
+from grader.core.source.paths import is_code, is_zip
 from grader.core.submission import Submission
 from grader.core.wording.intake import Intake, listed
 from grader.course.exercise import Exercise
 from grader.intake.contents import CodeFile, Contents, Describer, digests_of
 from grader.intake.file_names import ExerciseNames
-from grader.source.paths import is_code, is_zip
 
 Claims = dict[str, set[str]]  # for each file of code, the exercises that it could answer
 

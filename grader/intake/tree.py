@@ -16,8 +16,8 @@ from typing import IO
 from grader.core import limits
 from grader.core.decoding import ZIP_ENCODINGS, is_utf8, likely_encoding
 from grader.core.errors import Unreadable
+from grader.core.source.paths import ENVIRONMENT_MARKS, is_clutter, is_zip
 from grader.core.wording.intake import Intake
-from grader.source.paths import ENVIRONMENT_MARKS, is_clutter, is_zip
 
 _DAMAGE = (
     zipfile.BadZipFile,

@@ -10,9 +10,9 @@ from grader.checking.explain import innermost_line, summary
 from grader.checking.outcome import WRONG
 from grader.core.phrase import Message
 from grader.core.record import Hold, Location
+from grader.core.source.libraries import is_library
 from grader.core.wording.loading import Holding
 from grader.sandbox.watchdog import Stopped
-from grader.source.libraries import is_library
 from grader.worker.messages import Raised
 from grader.worker.program import Program, Step
 

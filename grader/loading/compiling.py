@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from grader.core.phrase import Message
 from grader.core.record import Location
+from grader.core.source.parse import COMPILE_ERRORS, Unparsed, describe, locate
+from grader.core.source.syntax import Function
 from grader.loading.statement import Statement
-from grader.source.parse import COMPILE_ERRORS, Unparsed, describe, locate
-from grader.source.syntax import Function
 from grader.worker.leniency import DEFAULT, REQUIRE
 
 _MARSHAL_VERSION = 2  # later ones record reference counts, so equal code could differ in bytes

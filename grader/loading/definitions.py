@@ -8,6 +8,9 @@ from msgspec.structs import replace
 
 from grader.core.phrase import Message
 from grader.core.record import Location
+from grader.core.source.parse import Unparsed, locate
+from grader.core.source.stubs import is_stub, seems_to_define
+from grader.core.source.syntax import Def, definitions_in, imported_as, makes_function
 from grader.core.wording.loading import Loading
 from grader.course.manifest import Signature
 from grader.loading import misplaced
@@ -15,9 +18,6 @@ from grader.loading.modules import Modules
 from grader.loading.names import NameGraph
 from grader.loading.signatures import compare_signature
 from grader.loading.statement import Statement
-from grader.source.parse import Unparsed, locate
-from grader.source.stubs import is_stub, seems_to_define
-from grader.source.syntax import Def, definitions_in, imported_as, makes_function
 from grader.worker.program import ANSWER, Definition, Problem, Span
 
 _MAX_ALIASES = 32

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from grader.source.parse import Unparsed
-from grader.source.stubs import seems_to_bind
-from grader.source.syntax import Def, Function, Path, dotted, imported_as
+from grader.core.source.parse import Unparsed
+from grader.core.source.stubs import seems_to_bind
+from grader.core.source.syntax import Def, Function, Path, dotted, imported_as
 
 How = Literal["read", "called", "passed", "stored"]
 

@@ -2,10 +2,10 @@
 
 import ast
 
+from grader.core.source.syntax import Def, Path
 from grader.loading.effects import Actions, BareCall, bare_call
 from grader.loading.names import Imports, NameGraph
 from grader.loading.statement import Statement
-from grader.source.syntax import Def, Path
 
 ALWAYS_IN_USE = {"torch", "numpy"}  # the checks pass their objects in
 _KERNEL_FLAGS = ("torch", "backends")  # they choose how a result is computed, and not what it is

@@ -4,11 +4,11 @@ import ast
 import difflib
 from collections.abc import Collection
 
+from grader.core.source.parse import COMPILE_ERRORS, Unparsed, locate
+from grader.core.source.stubs import is_stub, seems_to_define
+from grader.core.source.syntax import Def, definitions_in, makes_function
 from grader.core.wording.loading import Loading
 from grader.loading.modules import Module
-from grader.source.parse import COMPILE_ERRORS, Unparsed, locate
-from grader.source.stubs import is_stub, seems_to_define
-from grader.source.syntax import Def, definitions_in, makes_function
 from grader.worker.program import Problem
 
 

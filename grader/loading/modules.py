@@ -13,14 +13,14 @@ from grader.core import limits
 from grader.core.errors import Unreadable
 from grader.core.phrase import Message
 from grader.core.record import Source
+from grader.core.source.libraries import is_library
+from grader.core.source.parse import Cell, Parsed, parse_cells, parse_file
+from grader.core.source.stubs import seems_to_define
 from grader.core.submission import Answer
 from grader.core.wording.loading import Loading
 from grader.loading.effects import effects_of
 from grader.loading.finder import ROOT, Finder
 from grader.loading.statement import Statement, statements_in
-from grader.source.libraries import is_library
-from grader.source.parse import Cell, Parsed, parse_cells, parse_file
-from grader.source.stubs import seems_to_define
 from grader.worker.program import ANSWER
 
 _NEVER_SHADOWED = ("torch", "numpy", "random")  # checks seed them and compare their objects

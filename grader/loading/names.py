@@ -6,10 +6,10 @@ Names are not told apart by module. That can only make more statements seem to m
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from grader.core.source.syntax import Path
 from grader.loading.effects import Actions, Use
 from grader.loading.modules import Modules
 from grader.loading.statement import Statement
-from grader.source.syntax import Path
 
 _MAX_MEANINGS = 32  # of one imported name; real code has two or three
 # Whoever uses these can reach a variable without spelling out its name.

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from grader.core.record import Location
+from grader.core.source.stubs import is_stub, seems_to_define
+from grader.core.source.syntax import makes_function
 from grader.course.exercise import Exercise
 from grader.course.manifest import Signature
 from grader.course.reference import stub_source
 from grader.loading.signatures import compare_signature
 from grader.loading.statement import Statement
-from grader.source.stubs import is_stub, seems_to_define
-from grader.source.syntax import makes_function
 from grader.worker.program import Definition
 
 _LOOPS = ast.For | ast.While

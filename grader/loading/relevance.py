@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from grader.core.source.syntax import Def, Function
 from grader.course.manifest import Signature
 from grader.loading.effects import Actions
 from grader.loading.library_settings import ALWAYS_IN_USE, LibrarySettings, stores_into
 from grader.loading.names import Imports, NameGraph, mentioned_names, stored_names
 from grader.loading.statement import Statement
-from grader.source.syntax import Def, Function
 from grader.worker.program import ANSWER, Assumptions, Mention
 
 

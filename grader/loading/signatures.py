@@ -3,9 +3,9 @@
 import ast
 
 from grader.core.phrase import Message
+from grader.core.source.syntax import Function, dotted
 from grader.core.wording.loading import Loading
 from grader.course.manifest import Signature
-from grader.source.syntax import Function, dotted
 
 _GRADIENT_MODES = ("no_grad", "inference_mode", "enable_grad")
 

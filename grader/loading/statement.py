@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.core.record import Location, Source
+from grader.core.source.parse import Unparsed, locate
+from grader.core.source.syntax import Def, dotted
 from grader.loading.effects import Effects, Use
-from grader.source.parse import Unparsed, locate
-from grader.source.syntax import Def, dotted
 
 
 @dataclass(slots=True, eq=False)

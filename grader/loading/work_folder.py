@@ -3,9 +3,9 @@
 import posixpath
 from pathlib import PurePosixPath
 
+from grader.core.source.libraries import is_library
+from grader.core.source.paths import is_code
 from grader.loading.modules import Modules
-from grader.source.libraries import is_library
-from grader.source.paths import is_code
 
 _IMPORTABLE = (".py", ".pyc", ".pyd", ".so")
 _LOADED_BY_TOOLS = ("conftest", "sitecustomize", "usercustomize", "matplotlibrc")

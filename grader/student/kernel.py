@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from grader.source.parse import COMPILE_ERRORS
+from grader.core.source.parse import COMPILE_ERRORS
 from grader.student.kernel_history import History, Run
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.core.phrase import Message
+from grader.core.source.parse import COMPILE_ERRORS
+from grader.core.source.stubs import seems_to_bind, seems_to_define
 from grader.core.wording.intake import Notebook
-from grader.source.parse import COMPILE_ERRORS
-from grader.source.stubs import seems_to_bind, seems_to_define
 
 _NAME_DEFINED = re.compile(r"\b(def|class) +\w+")
 _MAGIC_LINE = re.compile(r"(?m)^[%!].*")

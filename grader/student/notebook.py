@@ -15,6 +15,7 @@ from grader.core.cache import user_cache_folder
 from grader.core.errors import GraderError, GraderFault, UsageError
 from grader.core.phrase import Message
 from grader.core.record import Record
+from grader.core.source.cells import code_cells
 from grader.core.student_view import for_student
 from grader.core.submission import Submission
 from grader.core.wording.intake import Notebook
@@ -25,7 +26,6 @@ from grader.intake.siblings import with_imported_siblings
 from grader.judging.jobs import DEVICES, PRACTICE_SEED, Job, Settings
 from grader.report.notebook import notebook_views
 from grader.report.text import printable
-from grader.source.cells import code_cells
 from grader.student.kernel import Kernel
 from grader.student.kernel_history import History, notebook_of
 from grader.student.standing_judge import StandingJudge

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from grader.source.syntax import Path, dotted
+from grader.core.source.syntax import Path, dotted
 
 # Builtins in the worker: see forbidden.py
 ON_CALL = "__checked_call__"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from grader.core.source.paths import is_clutter
 from grader.course.exercise import is_content
 from grader.course.files import Files, walk
-from grader.source.paths import is_clutter
 
 PRIVATE_NAME = re.compile(r"(?i)solution|soln|hidden|private|secret|answer|reference|rubric")
 _LEFT_BEHIND = ("venv", "env", "dist", "build")

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from grader.core.source.syntax import Def
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.course.files import Files, read_tree
 from grader.course.receipt import digest
 from grader.course.reference import cleared_reference, reference_source
 from grader.course.solution_marks import regions
-from grader.source.syntax import Def
 
 _SHARE = 0.8  # of a passage's text, so that an older or retouched copy is found too
 _TELLING = 150  # characters; a shorter passage could be anyone's, unless it has the same name

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from grader.core.errors import GraderFault, Unreadable
+from grader.core.source.parse import Unparsed, parse_file
+from grader.core.source.paths import is_code
+from grader.core.source.stubs import is_stub
+from grader.core.source.syntax import Def
 from grader.core.submission import Submission
 from grader.course.course import Course
 from grader.course.exercise import Exercise
@@ -13,10 +17,6 @@ from grader.course.reference import given_names, reference_source
 from grader.course.solution_marks import bound_names
 from grader.judging.jobs import Job
 from grader.judging.pool import JudgePool
-from grader.source.parse import Unparsed, parse_file
-from grader.source.paths import is_code
-from grader.source.stubs import is_stub
-from grader.source.syntax import Def
 
 
 def find_solved(course: Course, files: Files, root: Path, pool: JudgePool) -> Iterator[str]:

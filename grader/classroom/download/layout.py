@@ -19,10 +19,10 @@ from grader.classroom.gradebook.model import Account, Person
 from grader.classroom.gradebook.people import plain_id, spellings
 from grader.core import limits
 from grader.core.errors import Unreadable, UsageError
+from grader.core.source.paths import is_zip
 from grader.intake.read import read_parts
 from grader.intake.sorting import Sorter
 from grader.intake.tree import Item, open_path, open_zip
-from grader.source.paths import is_zip
 
 _WRAPPER = re.compile(
     r"(?i)(?<![a-z])(submissions?|subs|class|students|downloads?|export|assignment|homework|hw"

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from grader.classroom.gradebook.events import Stray
 from grader.classroom.gradebook.model import Account
 from grader.core.errors import UsageError
+from grader.core.source.paths import is_code, is_zip
 from grader.core.submission import Submission
 from grader.course.dates import parse_moment
 from grader.intake.read import read_parts
 from grader.intake.tree import Item
-from grader.source.paths import is_code, is_zip
 
 TIMESTAMP = "timestamp.txt"  # nbgrader's, in each assignment's folder
 _NO_ZONE = "The download's times name no zone, so they cannot show lateness. Give --time-zone."

@@ -10,8 +10,8 @@ from grader.classroom.download.model import TIMESTAMP, Download, may_be_work
 from grader.classroom.gradebook.events import Stray
 from grader.classroom.gradebook.model import CANVAS, MOODLE, Account
 from grader.core.errors import Unreadable
+from grader.core.source.paths import is_code, is_zip
 from grader.intake.tree import Item
-from grader.source.paths import is_code, is_zip
 
 _CANVAS = re.compile(
     r"(?:(?P<early>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<name>.*?)(?P<late>_(?i:late))?"

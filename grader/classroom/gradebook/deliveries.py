@@ -5,7 +5,7 @@ from pathlib import Path
 from grader.classroom.gradebook.events import Batch, Delivery
 from grader.classroom.gradebook.store import CLASS, Gradebook
 from grader.core.errors import UsageError
-from grader.source.paths import printable
+from grader.core.source.paths import printable
 
 
 def download_name(path: Path) -> str:

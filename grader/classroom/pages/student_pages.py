@@ -17,11 +17,11 @@ from grader.classroom.pages.rendering import render
 from grader.core.errors import Unreadable
 from grader.core.phrase import NO_MESSAGE, Message
 from grader.core.record import Record, Source
+from grader.core.source.paths import is_code
 from grader.core.student_view import Feedback, for_student
 from grader.intake.imports import code_text
 from grader.report.html import view_of
 from grader.report.text import shorten
-from grader.source.paths import is_code
 
 _MAX_FILES_SHOWN = 10
 

@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from grader.authoring.importing.python.editing import Code, called
 from grader.authoring.importing.support_files import files_below
 from grader.core.errors import UsageError
+from grader.core.source.cells import python_text
 from grader.course.solution_marks import solution_lines
-from grader.source.cells import python_text
 
 _TEST_FILE = re.compile(r"test.*|.*_tests?")
 _SOLVED = re.compile(r"(?i)solution|soln|(?<![a-z])(sol|ref|key)(?![a-z])|reference|answer")

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from grader.source.syntax import Function, dotted
+from grader.core.source.syntax import Function, dotted
 
 _ABSTRACT = ("object", "Module", "Dataset", "IterableDataset", "Optimizer")
 _SEEMS_DEFINED = re.compile(r"^([ \t]*+)(?:async +)?(?:def|class) +(\w+)", re.MULTILINE)

@@ -12,8 +12,8 @@ from grader.core import limits
 from grader.core.errors import BadSyntax, Unreadable
 from grader.core.phrase import Message, verbatim
 from grader.core.record import Location, Source
+from grader.core.source import cells, magics
 from grader.core.wording.source import Reading
-from grader.source import cells, magics
 
 COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)(.*)\n?")
