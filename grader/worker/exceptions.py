@@ -67,10 +67,19 @@ def _stopped_at_raise(entry: TracebackType, entries: list[TracebackType]) -> boo
 
 def _missing_name(error: BaseException, text: str) -> str:
     """The variable or library whose absence is the error."""
-    if isinstance(error, NameError | ModuleNotFoundError):
-        return str(error.name or "")
+    about = _missing_module(error) or error
+    if isinstance(about, NameError | ModuleNotFoundError):
+        return str(about.name or "")
     found = re.match(r"(?:module '[\w.]+' has no attribute|cannot import name) '(\w+)'", text)
     return found[1] if found else ""
+
+
+def _missing_module(error: BaseException) -> ModuleNotFoundError | None:
+    """A library that lacks one of its own optional packages wraps that in an ImportError."""
+    if not isinstance(error, ImportError):
+        return None
+    links = (error, error.__cause__, error.__context__)
+    return next((link for link in links if isinstance(link, ModuleNotFoundError)), None)
 
 
 def _cause(error: BaseException, text: str, folder: str, device: str) -> Cause:
@@ -83,7 +92,7 @@ def _cause(error: BaseException, text: str, folder: str, device: str) -> Cause:
 
         if is_limit(error):
             return "simulation"
-    if isinstance(error, ModuleNotFoundError):
+    if _missing_module(error):
         return "library"
     if _TORCH_CANNOT_WRITE.search(text):
         return "disk full"

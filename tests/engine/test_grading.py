@@ -20,7 +20,7 @@ def test_cases_share_their_points_exactly(judges):
 
 
 def test_a_failure_shows_its_facts_and_blocks_what_needs_it(judges):
-    record = judges.grade(answer(WRONG))
+    record = judges.grade(answer(WRONG, search=True))
     first = record.checks[0]
     assert first.inputs["x"] and first.expected and first.actual
     assert (first.location.source, first.location.line) == ("ex01.py", 5)

@@ -9,6 +9,11 @@ WRONG = "def f(x):\n    return x\n"
 HELD = {
     "import": ("from not_there import g\ndef f(x): return g(x)", "library", "not_there"),
     "import in a call": ("def f(x):\n  import not_there.sub", "library", "not_there"),
+    "optional package": (
+        "def f(x):\n  try: import no\n  except ImportError: raise ImportError('Install it.')",
+        "library",
+        "no",
+    ),
     "base class": ("import no\nclass C(no.B): pass\ndef f(x): return C()", "library", "no"),
     "star": ("from not_there import *\ndef f(x): return g(x)", "library", "not_there"),
     "caught": (

@@ -18,6 +18,7 @@ def judges(root, size=1, **settings):
 
 
 def job_of(exercise, source, **fields):
+    fields.setdefault("search", False)  # the search for the faulty line takes seconds
     answer = Submission({exercise.stub.name: source.encode()}, exercise.stub.name)
     return Job(exercise=exercise.folder.name, submission=answer, hidden=False, **fields)
 
