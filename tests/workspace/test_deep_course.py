@@ -33,7 +33,9 @@ def test_a_slip_gets_its_line_without_a_catalogue():
         for name in ("attention", "batchnorm", "cnn"):
             exercise = load_course(EXAMPLE).exercise(name)
             wrong, line = slipped(exercise)
-            assert pool.grade(job_of(exercise, wrong)).findings[0].location.line == line
+            assert (
+                pool.grade(job_of(exercise, wrong, search=True)).findings[0].location.line == line
+            )
 
 
 def test_the_students_copy_tells_right_from_wrong_on_another_device(run, tmp_path):
