@@ -39,6 +39,10 @@ def classes(folders: Iterator[Path], with_peers: bool = True) -> None:
         taken = seconds_on_all_cores([baseline(name, path) for path in sample], folder) / SAMPLE
         detail = f"{ours * size:.1f} s; {1 / ours:.1f} against {1 / taken:.2f} a second"
         report(f"batch of {size}, {name}: throughput / baseline's", taken / ours, goal, detail)
+        right = next(folders)
+        write_class(right / "class", exercise, answers(exercise, size, wrong_share=0))
+        all_right = seconds(batch(name, right), right)
+        report("  ... with right answers only", taken * size / all_right, "", f"{all_right:.1f} s")
         for peer, grade in peers.PEERS.items() if with_peers else ():
             theirs = grade(name, sample, next(folders)) / SAMPLE
             report(f"  ... / {peer}'s", theirs / ours, "", f"{1 / theirs:.2f} a second")
