@@ -46,9 +46,11 @@ def departures(
         if node is None:
             continue
         causes = [cause for child in _operands(node) for cause in latest.get(child, ())][:4]
-        if note.digest is None:
+        # As in `ones_like(x[0])` or `len(x[0])`, which keep nothing of their argument's numbers.
+        drops_numbers = isinstance(node, ast.Call) and note.kind in ("tensor", "array", "int")
+        if note.digest is None and not drops_numbers:
             latest[node] = causes
-        elif _is_among(note.digest, right):
+        elif note.digest is None or _is_among(note.digest, right):
             latest[node] = []
             for cause in causes:
                 cause.is_made_good = True
