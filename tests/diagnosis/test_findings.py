@@ -251,7 +251,8 @@ def test_a_students_copy_finds_repairs_and_wrong_values_without_solutions(tmp_pa
     assert not (tmp_path / "copy/solutions").exists()
     source = RIGHT.replace("-x", "x").replace(
         "    return 2 * x",
-        "    same = x + torch.zeros_like(x[0])\n    twice = torch.erf(same * 0.3)\n    return twice",
+        "    same = x + torch.zeros_like(x[0])\n"
+        "    twice = torch.erf(same * 0.3)\n    return twice",
     )
     with JudgePool(Settings(course_root=str(tmp_path / "copy"))) as pool:
         by_value, repair = pool.grade(answer(source, search=True)).findings
